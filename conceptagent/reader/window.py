@@ -1,0 +1,75 @@
+"""Turns the text on each side of a slot into the encoder's input."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tokenizers import Encoding, Tokenizer
+
+TOKENS_A_SIDE = 24
+CHARACTERS_A_SIDE = 400
+
+_SPELLINGS = {
+    **dict.fromkeys(["``", "''", "\u201c", "\u201d"], '"'),
+    **dict.fromkeys(["`", "\u2018", "\u2019"], "'"),
+    **dict.fromkeys(["--", "\u2013", "\u2014"], "-"),
+    **{"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "\u2026": "..."},
+    **{" n't": "n't", " n\u2019t": "n't", "cannot": "can not"},
+}
+_SPELLING = re.compile("|".join(map(re.escape, _SPELLINGS)))
+
+
+class Context(NamedTuple):
+    """The text before and after one occurrence of a slot."""
+
+    left: str
+    right: str
+
+
+class Window(NamedTuple):
+    """Token ids, a 1 for each token that starts with a capital, and the slot's position."""
+
+    ids: list[int]
+    capitals: list[int]
+    slot: int
+
+
+def respell(text: str) -> str:
+    """One spelling for the marks that corpus tokenisers and word processors change."""
+    return _SPELLING.sub(lambda match: _SPELLINGS[match[0]], text)
+
+
+def windows(
+    tokenizer: Tokenizer,
+    contexts: Sequence[Context],
+    specials: tuple[str, str, str] = ("[CLS]", "[MASK]", "[SEP]"),
+) -> list[Window]:
+    """Windows are counted in tokens, so spacing around punctuation cannot move their edges."""
+    start, mask, end = map(tokenizer.token_to_id, specials)
+    sides = [
+        respell(side)
+        for left, right in contexts
+        for side in (left[-CHARACTERS_A_SIDE:], right[:CHARACTERS_A_SIDE])
+    ]
+    encodings = tokenizer.encode_batch(sides, add_special_tokens=False)
+    found = []
+    for at in range(0, len(sides), 2):
+        left, left_capitals = _cut(sides[at], encodings[at], slice(-TOKENS_A_SIDE, None))
+        right, right_capitals = _cut(sides[at + 1], encodings[at + 1], slice(TOKENS_A_SIDE))
+        ids = [start, *left, mask, *right, end]
+        found.append(Window(ids, [0, *left_capitals, 0, *right_capitals, 0], len(left) + 1))
+    return found
+
+
+def _cut(text: str, encoding: Encoding, part: slice) -> tuple[list[int], list[int]]:
+    # Text in capitals throughout says nothing about which words are names.
+    text = text.lower() if text.isupper() and len(text) > 12 else text
+    return encoding.ids[part], [int(text[a : a + 1].isupper()) for a, _ in encoding.offsets[part]]
+
+
+def by_length(found: Sequence[Window], size: int) -> list[list[int]]:
+    """Indices in groups of one length. Unpadded rows cannot affect each other."""
+    groups: dict[int, list[int]] = {}
+    for index, window in enumerate(found):
+        groups.setdefault(len(window.ids), []).append(index)
+    return [group[at : at + size] for group in groups.values() for at in range(0, len(group), size)]
