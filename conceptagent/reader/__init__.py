@@ -1,0 +1,1 @@
+"""The embedded model, the concept hierarchy and their training."""

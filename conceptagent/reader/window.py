@@ -13,8 +13,8 @@ _SPELLINGS = {
     **dict.fromkeys(["``", "''", "\u201c", "\u201d"], '"'),
     **dict.fromkeys(["`", "\u2018", "\u2019"], "'"),
     **dict.fromkeys(["--", "\u2013", "\u2014"], "-"),
-    **{"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "\u2026": "..."},
-    **{" n't": "n't", " n\u2019t": "n't", "cannot": "can not"},
+    "-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "\u2026": "...",
+    " n't": "n't", " n\u2019t": "n't", "cannot": "can not",
 }
 _SPELLING = re.compile("|".join(map(re.escape, _SPELLINGS)))
 
@@ -32,6 +32,11 @@ class Window(NamedTuple):
     ids: list[int]
     capitals: list[int]
     slot: int
+
+
+def label_context(text: str) -> Context:
+    """The encoder embeds a label by reading it as the kind of a slot."""
+    return Context("", f" is a {text}")
 
 
 def respell(text: str) -> str:

@@ -1,0 +1,1 @@
+"""Trains the reader that ships. Needs the `training` extra."""

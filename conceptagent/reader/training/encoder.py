@@ -13,6 +13,16 @@ from conceptagent.reader.window import TOKENS_A_SIDE, Window
 POSITIONS = 2 * TOKENS_A_SIDE + 3
 
 
+def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    if not query.requires_grad:
+        return functional.scaled_dot_product_attention(query, key, value)
+    # On windows this short, the fused kernel's backward pass costs more than all the products.
+    with torch.autocast(query.device.type, enabled=False):
+        scores = query.float() @ key.float().transpose(2, 3) / query.shape[3] ** 0.5
+        attended: Tensor = scores.softmax(3) @ value.float()
+    return attended.to(value.dtype)
+
+
 class Layer(nn.Module):
     def __init__(self, source: Any) -> None:
         super().__init__()
@@ -33,10 +43,7 @@ class Layer(nn.Module):
             self._heads(self.value(tokens), shapes),
             strict=True,
         )
-        attended = [
-            functional.scaled_dot_product_attention(*group).transpose(1, 2).flatten(2).flatten(0, 1)
-            for group in groups
-        ]
+        attended = [_attend(*group).transpose(1, 2).flatten(2).flatten(0, 1) for group in groups]
         mixed = self.mix_norm(asking + self.mix(torch.cat(attended)))
         result: Tensor = self.down_norm(mixed + self.down(functional.gelu(self.up(mixed))))
         return result
@@ -52,7 +59,7 @@ class Layer(nn.Module):
 class Encoder(nn.Module):
     """Takes its weights from a hub model of the BERT or RoBERTa family."""
 
-    def __init__(self, name: str, keep: Sequence[int] | None = None) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__()
         source = AutoModel.from_pretrained(name)
         embeddings = source.embeddings
@@ -63,8 +70,7 @@ class Encoder(nn.Module):
         self.positions = nn.Parameter(positions + embeddings.token_type_embeddings.weight[0])
         self.capital = nn.Parameter(torch.zeros(self.width))
         self.norm = embeddings.LayerNorm
-        layers = source.encoder.layer
-        self.layers = nn.ModuleList(Layer(layers[at]) for at in keep or range(len(layers)))
+        self.layers = nn.ModuleList(map(Layer, source.encoder.layer))
 
     def forward(self, groups: Sequence[Sequence[Window]]) -> Tensor:
         """The slot vector of every window. The windows of one group have one length."""

@@ -19,16 +19,21 @@ class Named(NamedTuple):
     label: str
 
     @property
+    def sentence(self) -> str:
+        return self.context.left + self.entity + self.context.right
+
+    @property
     def for_tuning(self) -> bool:
-        sentence = self.context.left + self.entity + self.context.right
-        return zlib.crc32(sentence.encode()) % TUNING_SHARE == 0
+        return zlib.crc32(self.sentence.encode()) % TUNING_SHARE == 0
 
 
 def read(path: Path) -> list[Named]:
     with gzip.open(path, "rt", encoding="utf-8") as lines:
         rows = [json.loads(line) for line in lines]
     return [
-        Named(Context(*row["sentence"].split("[entity]", 1)), row["entity"], row["reference concept"])
+        Named(
+            Context(*row["sentence"].split("[entity]", 1)), row["entity"], row["reference concept"]
+        )
         for row in rows
     ]
 
@@ -40,12 +45,12 @@ def split(natural: Path, skewed: Path) -> tuple[list[Named], list[Named]]:
     """
     rows, extra = read(natural), read(skewed)
     tuning = [row for row in rows if row.for_tuning]
-    held = {row.context.left + row.entity + row.context.right for row in tuning}
+    held = {row.sentence for row in tuning}
     learning = [row for row in rows if not row.for_tuning]
     room = {label: max(1200, 4 * n) for label, n in Counter(row.label for row in rows).items()}
     random.Random(0).shuffle(extra)
     for row in extra:
-        if room[row.label] and row.context.left + row.entity + row.context.right not in held:
+        if room[row.label] and row.sentence not in held:
             room[row.label] -= 1
             learning.append(row)
     return learning, tuning

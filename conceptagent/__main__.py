@@ -1,0 +1,3 @@
+from conceptagent.cli import main
+
+main()

@@ -1,0 +1,121 @@
+"""Spreads a batch's blocks over Ray Data. Reading, order and resuming stay with the driver."""
+
+import json
+import logging
+import os
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from functools import lru_cache
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from conceptagent.agent import Agent, Block
+from conceptagent.batch.job import Solver
+from conceptagent.errors import InputError, Stopped, needs, one_line
+from conceptagent.llm.caller import Budget
+from conceptagent.result import Result
+from conceptagent.sample import Sample
+from conceptagent.settings import Settings
+
+os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+with needs("ray"):
+    import ray
+    import ray.data
+
+BLOCKS_A_WORKER = 32  # In one wave. The driver holds one wave's rows at a time.
+
+
+@contextmanager
+def cluster(agent: Agent, address: str) -> Iterator[Solver]:
+    quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+    if address == "local":
+        quiet |= {"include_dashboard": False, "_node_ip_address": "127.0.0.1"}
+    try:
+        ray.init(address, **quiet)
+    except (ConnectionError, ValueError) as error:
+        raise Stopped(f"cannot reach Ray at {address}: {one_line(error)}") from error
+    context = ray.data.DataContext.get_current()
+    context.execution_options.preserve_order, context.enable_progress_bars = True, False
+    logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+    try:
+        budget = (
+            None
+            if agent.max_calls is None
+            else ray.remote(num_cpus=0)(Budget).remote(agent.max_calls)
+        )
+        yield lambda given, trace: _waves(agent, iter(given), trace, budget)
+    except ray.exceptions.RayError as error:
+        raise Stopped(f"Ray failed: {one_line(error)}") from error
+    finally:
+        ray.shutdown()
+
+
+def _options(agent: Agent) -> dict[str, Any]:
+    """Labels travel with the job. Other files must have the same path on every node."""
+    options = {field.name: getattr(agent, field.name) for field in fields(Settings)}
+    for name in ("cases", "knowledge", "reader", "prompts"):
+        if isinstance(options[name], str | PathLike) and options[name] not in ("none", "wikipedia"):
+            options[name] = str(Path(options[name]).resolve())
+    described = agent.label_set.labels.described if agent.label_set and not agent.reader else None
+    return options | {"labels": described, "max_calls": None}
+
+
+def _waves(
+    agent: Agent, given: Iterator[Block], trace: bool, budget: Any
+) -> Generator[Result, None, None]:
+    cores = max(int(ray.cluster_resources().get("CPU", 1)), 1)
+    most = cores if agent.method == "reader" else min(cores, agent.concurrency)
+    if agent.llm and agent.llm.knowledge == "wikipedia":
+        most = 1  # Wikipedia's rate limit is kept within one process.
+    while wave := list(islice(given, BLOCKS_A_WORKER * most)):
+        workers = min(most, len(wave))
+        options = json.dumps(_options(agent))
+        share = max(agent.concurrency // workers, 1)
+        items = [{"block": json.dumps([_packed(item) for item in block])} for block in wave]
+        solved = ray.data.from_items(items, override_num_blocks=len(items)).map(
+            _solve,
+            fn_args=(options, share, trace, budget),
+            compute=ray.data.TaskPoolStrategy(size=workers),
+        )
+        for answer in solved.iter_batches(
+            batch_size=None, prefetch_batches=0, batch_format="pyarrow"
+        ):
+            for row in answer.to_pylist():
+                yield from map(Result.model_validate_json, row["results"].split("\n")[:-1])
+                if row["stopped"]:
+                    raise Stopped(row["stopped"])
+
+
+def _packed(item: Sample | InputError) -> object:
+    if isinstance(item, InputError):
+        return str(item)
+    return [item.text if isinstance(item.text, str) else "", item.entity]
+
+
+@lru_cache(maxsize=1)
+def _agent(options: str) -> Agent:
+    """Ray reuses a worker's process, so each loads the models once."""
+    os.environ["CONCEPTAGENT_THREADS"] = "1"
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    return Agent(**json.loads(options))
+
+
+def _solve(
+    row: dict[str, Any], options: str, share: int, trace: bool, budget: Any
+) -> dict[str, str]:
+    items: Iterable[Any] = json.loads(row["block"])
+    block = [InputError(item) if isinstance(item, str) else Sample(*item) for item in items]
+    lines, stopped = [], ""
+    try:
+        agent = _agent(options)
+        agent.concurrency = share
+        if agent.llm and budget:
+            agent.llm.caller.take = lambda: bool(ray.get(budget.take.remote()))
+        for result in agent.solve_blocks([block], trace):
+            lines.append(result.model_dump_json(exclude_defaults=True) + "\n")
+    except (Stopped, InputError) as error:
+        stopped = str(error)
+    return {"results": "".join(lines), "stopped": stopped}

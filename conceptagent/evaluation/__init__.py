@@ -1,0 +1,1 @@
+"""Judges, metrics, the report, and the builders of data sets and case banks."""

@@ -1,0 +1,1 @@
+"""Thin layers over `Agent` for other tools. Each needs its extra."""

@@ -1,0 +1,1 @@
+"""Wikipedia: online, as a Kiwix ZIM file, or as JSONL."""

@@ -1,0 +1,1 @@
+"""One small chat-model protocol, its back ends and the cache."""

@@ -1,0 +1,1 @@
+"""CR-LLM's routes, its controller, the cascade and the baselines."""
