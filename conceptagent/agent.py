@@ -11,7 +11,7 @@ from typing import Any, overload
 from conceptagent import blocks
 from conceptagent.blocks import Item
 from conceptagent.cases.bank import Bank
-from conceptagent.cases.retrieval import RETRIEVERS, Retriever
+from conceptagent.cases.retrieval import RETRIEVERS, Retriever, retriever
 from conceptagent.errors import InputError
 from conceptagent.parallel import Job, in_order
 from conceptagent.reader.anchors import Anchored, anchored
@@ -73,7 +73,7 @@ class Agent(Settings):
         kind = kind or self.retriever
         if kind not in self._retrievers:
             bank = self.bank or Bank.load()
-            self._retrievers[kind] = Retriever(bank, kind, self.embedder, self.base_url)
+            self._retrievers[kind] = retriever(bank, kind, self.embedder, self.base_url)
         return self._retrievers[kind]
 
     def solve(

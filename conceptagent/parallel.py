@@ -18,7 +18,7 @@ Job = Callable[[threading.Event], T]
 
 
 def in_order(jobs: Iterable[Job[T]], workers: int) -> Generator[T, None, None]:
-    """The jobs' results in their order. A job's error sets the event that tells the rest to halt."""
+    """The jobs' results in their order. A job's error sets the event that halts the rest."""
     halted, causes = threading.Event(), list[BaseException]()
     waiting = SimpleQueue[tuple[Job[T], Future[T]] | None]()
     pending = deque[Future[T]]()

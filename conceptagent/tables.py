@@ -183,7 +183,8 @@ class Table:
 
     def lacks_column(self, seen: str) -> str:
         hint = ", or name it with --column" if self.wanted == TEXT_COLUMNS else ""
-        return f"{self.name} has no {' or '.join(self.wanted)} column (it has: {seen[:120]}): add one{hint}"
+        wanted = " or ".join(self.wanted)
+        return f"{self.name} has no {wanted} column (it has: {seen[:120]}): add one{hint}"
 
 
 def _bare(value: Any) -> Row:

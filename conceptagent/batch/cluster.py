@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
@@ -26,6 +27,8 @@ with needs("ray"):
     import ray.data
 
 BLOCKS_A_WORKER = 32  # In one wave. The driver holds one wave's rows at a time.
+
+_stopped: dict[str, str] = {}  # A worker that has stopped passes over its remaining blocks.
 
 
 @contextmanager
@@ -80,13 +83,12 @@ def _waves(
             fn_args=(options, share, trace, budget),
             compute=ray.data.TaskPoolStrategy(size=workers),
         )
-        for answer in solved.iter_batches(
-            batch_size=None, prefetch_batches=0, batch_format="pyarrow"
-        ):
-            for row in answer.to_pylist():
-                yield from map(Result.model_validate_json, row["results"].split("\n")[:-1])
-                if row["stopped"]:
-                    raise Stopped(row["stopped"])
+        parts = solved.iter_batches(batch_size=None, prefetch_batches=0, batch_format="pyarrow")
+        for row in (row for part in parts for row in part.to_pylist()):
+            yield from map(Result.model_validate_json, row["results"].split("\n")[:-1])
+            if row["stopped"]:
+                deque(parts, maxlen=0)  # Lets the other workers' paid replies reach the cache.
+                raise Stopped(row["stopped"])
 
 
 def _packed(item: Sample | InputError) -> object:
@@ -108,7 +110,9 @@ def _solve(
 ) -> dict[str, str]:
     items: Iterable[Any] = json.loads(row["block"])
     block = [InputError(item) if isinstance(item, str) else Sample(*item) for item in items]
-    lines, stopped = [], ""
+    if options in _stopped:
+        return {"results": "", "stopped": _stopped[options]}
+    lines = []
     try:
         agent = _agent(options)
         agent.concurrency = share
@@ -117,5 +121,5 @@ def _solve(
         for result in agent.solve_blocks([block], trace):
             lines.append(result.model_dump_json(exclude_defaults=True) + "\n")
     except (Stopped, InputError) as error:
-        stopped = str(error)
-    return {"results": "".join(lines), "stopped": stopped}
+        _stopped[options] = str(error)
+    return {"results": "".join(lines), "stopped": _stopped.get(options, "")}

@@ -20,7 +20,7 @@ SAVE_EVERY = 0.5  # Seconds. Rows after the last save are solved again, from the
 
 
 class Record(BaseModel):
-    """`size` and `check` cover the bytes that hold `rows` rows. `packed` lists finished Parquet files."""
+    """`size` and `check` cover the bytes of `rows` rows. `packed` has Parquet files' digests."""
 
     format: str = "conceptagent-job"
     version: int = VERSION
@@ -29,6 +29,7 @@ class Record(BaseModel):
     errors: int = 0
     size: int = 0
     check: int = 0
+    running: bool = False
     finished: bool = False
     packed: list[str] = []
 
@@ -112,12 +113,13 @@ def part_path(out: Path) -> Path:
 
 
 def intact(path: Path, record: Record) -> bool:
-    """Whether the file still starts with the recorded bytes, and a finished one has no more."""
+    """Whether the file starts with the recorded bytes, and any more may be an unfinished run's."""
+    torn = not record.finished and (record.running or record.size > 0)
     check, left = 0, record.size
     with path.open("rb") as file:
         while left and (data := file.read(min(left, 1 << 20))):
             check, left = zlib.crc32(data, check), left - len(data)
-        return not left and check == record.check and not (record.finished and file.read(1))
+        return not left and check == record.check and (torn or not file.read(1))
 
 
 @contextmanager
@@ -126,10 +128,9 @@ def journal(out: Path, target: Path, job: Mapping[str, object], restart: bool) -
     record = stored_record(out, job, restart)
     if record and target.exists() and target.stat().st_size and not intact(target, record):
         raise InputError(f"{target} was changed after conceptagent wrote it: name another output")
-    if restart or not record or not record.rows or not target.exists():
+    if restart or not (record and record.rows and target.exists() and target.stat().st_size):
         record = Record(job=dict(job), packed=record.packed if record else [])
-    elif not target.stat().st_size:
-        record = Record(job=dict(job))
+    record.running = True
     _store(record, record_path(out))
     with target.open("ab") as file:
         file.truncate(record.size)
@@ -137,4 +138,6 @@ def journal(out: Path, target: Path, job: Mapping[str, object], restart: bool) -
         try:
             yield opened
         finally:
+            file.truncate(record.size)
+            record.running = False
             opened.save()

@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import logging
 import sys
 from collections.abc import Sequence
 from functools import cached_property
@@ -13,6 +14,7 @@ import numpy as np
 from conceptagent.cases import wording
 from conceptagent.cases.bank import Bank, Case
 from conceptagent.cases.embedders import embedder
+from conceptagent.errors import Stopped
 from conceptagent.reader.anchors import Anchored
 from conceptagent.reader.concepts import Floats
 from conceptagent.reader.labels import Labels
@@ -90,6 +92,10 @@ class Retriever:
         key = digest(sentences, self.weights[:3], self._embedder, network().fingerprint)
         path = cache_folder() / f"cases-1-{key[:24]}.faiss"
         if not path.exists():
+            if len(sentences) > 5000:
+                logging.getLogger("conceptagent").warning(
+                    "Indexing %d cases, once.", len(sentences)
+                )
             with replacing(path) as scratch:
                 _faiss().write_index(self._built(), str(scratch))
         return _faiss().read_index(str(path))
@@ -132,7 +138,7 @@ class Retriever:
         fits = self._concepts[0].shares(reading).tolist() if self._concepts else None
         near = []
         for at, slot in enumerate(found):
-            pairs = zip(scores[at].round(4).tolist(), numbers[at].tolist(), strict=True)
+            pairs = zip(scores[at].clip(-100).round(4).tolist(), numbers[at].tolist(), strict=True)
             hits = [(score, self.bank.cases[number]) for score, number in pairs if number >= 0]
             if fits and self._concepts:
                 hits = [
@@ -156,3 +162,14 @@ class Retriever:
             ),
         )
         return Neighbours([case for _, case in kept], [case for _, case in best[:SHOWN]])
+
+
+def retriever(bank: Bank, kind: str, embedder_name: str | None, base_url: str | None) -> Retriever:
+    """On a machine that cannot download the default embedder, the default ranks without it."""
+    if kind == "combined" and embedder_name is None:
+        try:
+            embedder(None, None)
+        except Stopped as error:
+            logging.getLogger("conceptagent").warning("Ranking cases by the reader: %s", error)
+            kind = "reader"
+    return Retriever(bank, kind, embedder_name, base_url)

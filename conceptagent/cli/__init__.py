@@ -1,6 +1,5 @@
 """The `conceptagent` command. Commands parse, call the library and print."""
 
-import logging
 import os
 import sys
 from typing import Annotated
@@ -44,9 +43,6 @@ def _options(
 
 def main() -> None:
     """Exits with 1 for a result with an error, 2 for bad input, and 3 for a run that stopped."""
-    notices = logging.getLogger("conceptagent")
-    notices.addHandler(logging.StreamHandler())
-    notices.propagate = False
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:
         app()

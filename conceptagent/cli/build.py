@@ -53,7 +53,8 @@ def train(
     trained = fit(data, column=column, label_column=label_column, **options)
     trained.save(out)
     say(
-        f"Learnt {len(trained.labels.names):,} labels from {len(trained.examples):,} examples. Use: --reader {out}"
+        f"Learnt {len(trained.labels.names):,} labels from {len(trained.examples):,} examples. "
+        f"Use: --reader {out}"
     )
 
 
@@ -93,7 +94,8 @@ def cases(
         sum(bool(getattr(case, name)) for case in bank.cases) for name in ("rationale", "route")
     )
     say(
-        f"Wrote {len(bank.cases):,} cases, {explained:,} with a rationale and {routed:,} with a route. Use: --cases {out}"
+        f"Wrote {len(bank.cases):,} cases, {explained:,} with a rationale "
+        f"and {routed:,} with a route. Use: --cases {out}"
     )
 
 

@@ -12,7 +12,7 @@ RESAMPLES = 2000
 
 
 class Scored(NamedTuple):
-    """`correct` is None for a failed or unscored sample. `guess` is the reference class answered."""
+    """`correct` is None for a failed or unscored sample. `guess` is the class answered."""
 
     reference: str
     result: Result

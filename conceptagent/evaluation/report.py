@@ -63,16 +63,17 @@ def _page(summary: figures.Summary, methods: Mapping[str, Sequence[Scored]]) -> 
         for one in scored[:listed]
     ]
     bars = [_bar(m["accuracy"], m["accuracy_interval"]) for m in summary["methods"].values()]
-    cascade = figures.cascade_plot(summary)
+    cascade, pairs = figures.cascade_plot(summary), _table(figures.pairs(summary))
     return Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8")).substitute(
         about=escape(
-            f"{summary['data']}: {summary['samples']:,} samples; model: {summary['model'] or 'none'}; judge: {summary['judge']}"
+            f"{summary['data']}: {summary['samples']:,} samples; "
+            f"model: {summary['model'] or 'none'}; judge: {summary['judge']}"
         ),
         accuracy=_table(figures.accuracy(summary), bars),
         quality=_table(figures.quality(summary)),
         cost=figures.cost_plot(summary),
         cascade=f"<h2>The cascade</h2>{cascade}" if cascade else "",
-        pairs=f"<details><summary>Pairs of methods</summary>{_table(figures.pairs(summary))}</details>"
+        pairs=f"<details><summary>Pairs of methods</summary>{pairs}</details>"
         if summary["pairs"]
         else "",
         concepts=_table(figures.concepts(summary)),

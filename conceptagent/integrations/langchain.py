@@ -16,7 +16,7 @@ Input = str | Sample | dict[str, Any]
 
 
 class ConceptRunnable(Runnable[Input, Result]):
-    """Takes a text, or a dict with `text` and `entity`. A bad input gives a result with an error."""
+    """Takes a text, or a dict with `text` and `entity`. A bad input gives an error result."""
 
     def __init__(self, agent: Agent) -> None:
         self.agent = agent

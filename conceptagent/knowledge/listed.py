@@ -35,7 +35,8 @@ class Listed:
         query = " ".join(f'"{word}"' for word in plain(mention).split()) or '""'
         with self._lock:
             rows = self._db.execute(
-                """SELECT coalesce(target.title, page.title), coalesce(target.text, page.text), page.title
+                """SELECT coalesce(target.title, page.title), coalesce(target.text, page.text),
+                    page.title
                 FROM (SELECT rowid FROM titles WHERE titles MATCH ? ORDER BY rank LIMIT ?) AS hit
                 JOIN pages AS page ON page.rowid = hit.rowid
                 LEFT JOIN pages AS target ON target.title = page.redirect""",
@@ -46,7 +47,7 @@ class Listed:
         ]
 
     def meanings(self, page: Page) -> list[Page]:
-        """Plain text has no links, so a line of the page that starts with a title stands for one."""
+        """Plain text has no links, so a line that starts with a title stands for one."""
         titles = [
             line.strip(" *-").partition(",")[0] for line in page.text.splitlines()[1 : HITS + 1]
         ]

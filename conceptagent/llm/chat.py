@@ -7,7 +7,7 @@ Message = dict[str, str]
 
 
 class Request(NamedTuple):
-    """`schema` describes a flat JSON object of strings. Draw 0 is greedy; later ones are sampled."""
+    """`schema` describes a flat JSON object of strings. Draw 0 is greedy; others are sampled."""
 
     messages: list[Message]
     schema: Mapping[str, Any]

@@ -37,7 +37,7 @@ def sorted_fault(error: Exception, secret: str | None = None) -> Exception:
         return CallFailed(f"the model failed: {text}")
     if status in (401, 403):
         return Stopped(f"the model's server refused the key: {text}")
-    if status == 402 or "insufficient_quota" in str(error):
+    if status == 402 or "insufficient_quota" in f"{error} {getattr(error, 'body', '')}":
         return Stopped(f"the quota is spent: {text}")
     if status == 404:
         return Stopped(f"the server has no such model or address: {text}")

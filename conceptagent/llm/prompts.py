@@ -18,7 +18,7 @@ _ROLE = re.compile(r"^### *(user|assistant|examples|turns) *$", re.MULTILINE | r
 
 
 def quoted(value: object) -> str:
-    """Users' text enters a prompt as a JSON string, where it cannot pass for instructions' layout."""
+    """Users' text enters a prompt as a JSON string, where it cannot pass for the prompt's own."""
     return json.dumps(value, ensure_ascii=False)
 
 

@@ -68,19 +68,11 @@ def anchors(name: str, description: str = "") -> dict[int, float]:
             described[concept] = 1.0
     if description and not described and max(found.values(), default=0) < 1:
         described = _guessed(description)
-    # A name that its description bears out stays. Otherwise the description says what is meant.
-    kin = {a: w for a, w in found.items() if any(_related(a, b) for b in described)}
-    if described and any(weight == 1 for weight in kin.values()):
-        described = {b: w for b, w in described.items() if not any(_above(b, a) for a in kin)}
-    return (kin | described if described or kin else found) or {ROOT: 1.0}
-
-
-def _above(a: int, b: int) -> bool:
-    return a in hierarchy().lineages[b][1:]
-
-
-def _related(a: int, b: int) -> bool:
-    return a == b or _above(a, b) or _above(b, a)
+    if described:  # It outweighs a guess at the name's meaning, but cannot widen a known name.
+        found = {concept: weight for concept, weight in found.items() if weight == 1}
+        broader = {at for concept in found for at in tree.lineages[concept]}
+        found |= {at: weight for at, weight in described.items() if at not in broader}
+    return found or {ROOT: 1.0}
 
 
 def _guessed(phrase: str) -> dict[int, float]:

@@ -42,14 +42,22 @@ class Labels:
             return cls(dict.fromkeys(source, ""))
         with reading(source):
             lines = Path(source).read_text(encoding="utf-8-sig").splitlines()
-        described: dict[str, tuple[str, str]] = {}
+        found: dict[str, dict[str, tuple[str, str, str]]] = {}
         for line in lines:
-            line = _BULLET.sub("", line.strip().rstrip(",;").strip())
+            line = _unquoted(_BULLET.sub("", line.strip().rstrip(",;")))
             name, *rest = (_unquoted(part) for part in _DESCRIBED.split(line, maxsplit=1))
-            heading = name.endswith(":") or (not described and name.casefold() == "labels")
+            heading = name.endswith(":") or (not found and name.casefold() == "labels")
             if name and not heading and not name.startswith("# "):
-                described.setdefault(name.casefold(), (name, "".join(rest)))
-        return cls(dict(described.values()))
+                entry = (line, name, "".join(rest))
+                found.setdefault(name.casefold(), {}).setdefault(line.casefold(), entry)
+        # "person - actor" beside "person - athlete" are two labels, not one described twice.
+        return cls(
+            dict(
+                (name, text) if len(alike) == 1 else (line, "")
+                for alike in found.values()
+                for line, name, text in alike.values()
+            )
+        )
 
     def match(self, text: str) -> str | None:
         """The label that `text` spells, in any letter case, spacing or number."""
@@ -64,4 +72,4 @@ def _keys(name: str) -> list[str]:
 
 def _unquoted(text: str) -> str:
     text = text.strip()
-    return text[1:-1].replace('""', '"') if len(text) > 1 and text[0] == text[-1] == '"' else text
+    return text[1:-1].replace('""', '"') if re.fullmatch('"([^"]|"")*"', text) else text

@@ -33,7 +33,13 @@ class Session:
         options.log_severity_level = 3
         gpus = [name for name in _GPUS if name in onnxruntime.get_available_providers()]
         providers = [*gpus, "CPUExecutionProvider"]
-        self._session = onnxruntime.InferenceSession(str(path), options, providers=providers)
+        self._session = onnxruntime.InferenceSession(
+            str(path),
+            options,
+            providers=providers,
+            # On a CPU the fused operator takes four times as long as its parts.
+            disabled_optimizers=[] if gpus else ["SkipLayerNormFusion", "BiasSkipLayerNormFusion"],
+        )
         self.group_size = 256 if self._session.get_providers()[0] in gpus else 16
         self._threads = 1 if gpus else cores()
 

@@ -13,8 +13,14 @@ _SPELLINGS = {
     **dict.fromkeys(["``", "''", "\u201c", "\u201d"], '"'),
     **dict.fromkeys(["`", "\u2018", "\u2019"], "'"),
     **dict.fromkeys(["--", "\u2013", "\u2014"], "-"),
-    "-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "\u2026": "...",
-    " n't": "n't", " n\u2019t": "n't", "cannot": "can not",
+    "-LRB-": "(",
+    "-RRB-": ")",
+    "-LSB-": "[",
+    "-RSB-": "]",
+    "\u2026": "...",
+    " n't": "n't",
+    " n\u2019t": "n't",
+    "cannot": "can not",
 }
 _SPELLING = re.compile("|".join(map(re.escape, _SPELLINGS)))
 

@@ -17,7 +17,7 @@ from conceptagent.reader.training.encoder import Layer
 from conceptagent.reader.training.student import Student
 from conceptagent.reader.window import Context
 
-_FUSED = {"MultiHeadAttention", "SkipLayerNormalization", "BiasGelu"}
+_FUSED = {"MultiHeadAttention", "BiasGelu"}
 
 Ranges = dict[nn.Module, tuple[float, float]]
 
@@ -76,8 +76,8 @@ class _Graph:
         return self.op("Add", product, torch.cat([linear.bias for linear in linears]), out=out)
 
     def added(self, value: str, linear: nn.Linear, skip: str, norm: nn.LayerNorm) -> str:
-        inputs = (*self.product(value, linear), skip, norm.weight, norm.bias, linear.bias)
-        return self.op("SkipLayerNormalization", *inputs, epsilon=norm.eps)
+        summed = self.op("Add", self.op("Add", *self.product(value, linear), linear.bias), skip)
+        return self.op("LayerNormalization", summed, norm.weight, norm.bias, epsilon=norm.eps)
 
     def layer(self, layer: Layer, tokens: str, last: bool) -> str:
         if last:

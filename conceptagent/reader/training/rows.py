@@ -49,7 +49,7 @@ class Row(NamedTuple):
 
 
 def written(folder: Path) -> tuple[list[Row], list[Row]]:
-    """The project's own sentences: those to learn from, and blocks of the mixed files to tune on."""
+    """The project's own sentences: rows to learn from, and blocks of mixed files to tune on."""
     learning: list[Row] = []
     tuning: list[Row] = []
     for path in sorted(folder.glob("*.tsv")):

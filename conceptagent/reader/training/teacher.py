@@ -61,7 +61,7 @@ class Truth:
 
 
 class _Inherit(nn.Module):
-    """A concept's weights are its own plus its ancestors', so rare concepts start near their kin."""
+    """A concept's weights are its own plus its ancestors', so a rare one starts near its kin."""
 
     def __init__(self) -> None:
         super().__init__()
