@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-Route = Literal["reader", "inductive", "deductive"]
+LlmRoute = Literal["inductive", "deductive"]
+Route = Literal["reader", LlmRoute]
 UNSURE = "unsure: "
 
 FIELDS = ("concept", "confidence", "path", "alternatives", "method", "route", "usage", "error")

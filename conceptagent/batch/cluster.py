@@ -78,7 +78,8 @@ def _waves(
         options = json.dumps(_options(agent))
         share = max(agent.concurrency // workers, 1)
         items = [{"block": json.dumps([_packed(item) for item in block])} for block in wave]
-        solved = ray.data.from_items(items, override_num_blocks=len(items)).map(
+        dataset: Any = ray.data.from_items(items, override_num_blocks=len(items))
+        solved = dataset.map(
             _solve,
             fn_args=(options, share, trace, budget),
             compute=ray.data.TaskPoolStrategy(size=workers),

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
 from conceptagent.errors import InputError
+from conceptagent.result import LlmRoute
 from conceptagent.store import digest, replacing
 from conceptagent.tables import lines
 
@@ -22,7 +22,7 @@ class Case(BaseModel):
     sentence: str = Field(pattern=r"\[entity\]")
     concept: str = Field(min_length=1)
     rationale: str | None = None
-    route: Literal["inductive", "deductive"] | None = None
+    route: LlmRoute | None = None
 
 
 class Bank:

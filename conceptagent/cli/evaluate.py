@@ -2,7 +2,7 @@
 
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -78,7 +78,7 @@ def evaluate(
                 )
             scored[name] = scoring.scored(results)
         about = {"data": data.name, "model": first.llm and first.model, "judge": judge}
-        summary = about | scoring.summary(scored)
+        summary: dict[str, Any] = about | scoring.summary(scored)
     report.write(out, summary, scored)
     show_table(figures.accuracy(summary))
     show_table(figures.quality(summary))
@@ -89,7 +89,9 @@ def evaluate(
 def _grader(model: str, base_url: str | None, options: Options) -> Llm:
     if ":" not in model:
         raise InputError("--judge is exact, hierarchy, or a model such as openai:NAME")
-    own = {name: options[name] for name in MODEL_OPTIONS if name in options} | {"model": model}
+    own: Options = {name: options[name] for name in MODEL_OPTIONS if name in options} | {
+        "model": model
+    }
     if base_url:
         own["base_url"] = None if base_url == "openai" else base_url
     return Llm(Settings(**own))

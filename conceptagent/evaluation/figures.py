@@ -82,7 +82,7 @@ def plot(points: Sequence[Point], joined: bool = False) -> str:
         return 56 + 570 * point.tokens / most, 320 - 300 * point.accuracy
 
     for step in range(5):
-        y, x = 320 - 75 * step, 56 + 142.5 * step
+        y, x = 320.0 - 75 * step, 56 + 142.5 * step
         parts.append(f'<path d="M56 {y}H626" stroke="#ddd"/>')
         parts.append(f'<text x="48" y="{y + 4}" text-anchor="end">{25 * step} %</text>')
         parts.append(f'<text x="{x}" y="338" text-anchor="middle">{most * step / 4:,.0f}</text>')

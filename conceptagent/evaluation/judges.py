@@ -28,7 +28,7 @@ class Question(NamedTuple):
             try:
                 others = list(json.loads(others))
             except (ValueError, TypeError):
-                others = others.replace(";", ",").split(",")
+                others = str(others).replace(";", ",").split(",")
         return cls(
             one.slot.sentence, one.row.text("entity"), one.concept, (one.concept, *map(str, others))
         )
@@ -51,9 +51,7 @@ def same(a: str, b: str) -> bool:
 def _concepts(name: str) -> list[int]:
     """A judge goes by names and head words alone, never by a guess at the meaning."""
     sure = [concept for concept, weight in anchors(name).items() if weight == 1]
-    return [
-        concept for concept in sure or [hierarchy().headed(name)] if concept not in (None, ROOT)
-    ]
+    return [concept for concept in sure or [hierarchy().headed(name) or ROOT] if concept != ROOT]
 
 
 def is_kind(a: str, b: str) -> bool:

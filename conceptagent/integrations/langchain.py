@@ -33,8 +33,12 @@ class ConceptRunnable(Runnable[Input, Result]):
         **kwargs: Any,
     ) -> list[Result]:
         """One pass through the agent, where the default would solve each input on its own."""
+
+        def solve(many: list[Input]) -> list[Exception | Result]:
+            return [*self.agent.solve_many(many)]
+
         return self._batch_with_config(
-            lambda many: [*self.agent.solve_many(many)],
+            solve,
             inputs,
             config,
             return_exceptions=return_exceptions,

@@ -25,7 +25,7 @@ def _address() -> str:
     return os.environ.get("CONCEPTAGENT_WIKIPEDIA_URL") or "https://en.wikipedia.org/w/api.php"
 
 
-class _Client(wikipediaapi.Wikipedia):
+class _Client(wikipediaapi.Wikipedia):  # type: ignore[misc]
     """Its public methods need a request for each page, and cannot see error bodies."""
 
     @staticmethod

@@ -13,6 +13,7 @@ from conceptagent.reader.reading import Doubles, Reading
 
 SPILL = 0.15  # The weight of a concept that no label covers, against one that a label does.
 TEMPERING = 0.35  # How much of the training data's mix of concepts is taken back out.
+UNSAID = 0.7
 SHARPNESS = 12.0
 
 _REST = {"other", "others", "misc", "miscellaneous", "none", "else", "unknown", "o", "na", "n a"}
@@ -151,6 +152,10 @@ class Anchored:
                 near = _shares(alike[concept] * (1 if kin is None else kin))
                 weight = SPILL if kin is None else 3 * SPILL
                 matrix[concept] = weight * (near + _shares(claims[ROOT]) * (kin is None) * 3)
+        # A broad concept's own share stands for kinds left unsaid, which other labels may cover.
+        of_kinds = tree.under.T @ (matrix * table("prior")[:, None]) / prior[:, None]
+        unclaimed = ~claims.any(1)
+        matrix[unclaimed] += UNSAID * (of_kinds - matrix)[unclaimed]
         matrix += 1e-3 / len(self.labels.names)
         matrix[ROOT] = 0
         return np.asarray(matrix / (table("prior") @ matrix) ** TEMPERING)

@@ -11,7 +11,9 @@ from conceptagent.reader.network import table
 from conceptagent.reader.reading import Doubles, Reading, with_kinds
 
 ALTERNATIVES = 4
-CAUTION = 0.5  # What any right answer is worth, beside its information in nats.
+BOLDNESS = 0.3  # A concept ten times as rare is worth twice as much.
+FLOOR = 0.003  # Rarity beyond this share earns nothing more.
+GROUPING = 0.8  # The worth of a heading such as "body of water", against an everyday word.
 
 
 class Guess(NamedTuple):
@@ -22,7 +24,10 @@ class Guess(NamedTuple):
 @cache
 def _worth() -> Doubles:
     """A rarer concept says more, so it may be the answer at a lower probability."""
-    worth = CAUTION - np.log(with_kinds(table("prior")[None].astype(np.float64))[0] + 1e-4)
+    tree, prior = hierarchy(), table("prior").astype(np.float64)
+    worth = (with_kinds(prior[None])[0] + FLOOR) ** -BOLDNESS
+    parents = {lineage[1] for lineage in tree.lineages if lineage[1:]}
+    worth[[at for at in parents if " " in tree.names[at]]] *= GROUPING
     worth[ROOT] = 0
     return np.asarray(worth)
 

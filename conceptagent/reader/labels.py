@@ -39,7 +39,7 @@ class Labels:
         if isinstance(source, Mapping):
             return cls(source)
         if not isinstance(source, str | PathLike):
-            return cls(dict.fromkeys(source, ""))
+            return cls(dict.fromkeys(map(str, source), ""))
         with reading(source):
             lines = Path(source).read_text(encoding="utf-8-sig").splitlines()
         found: dict[str, dict[str, tuple[str, str, str]]] = {}

@@ -44,10 +44,9 @@ class Reading:
         self.vectors, self._scores = network().run(contexts, "vector", "scores")
         if len(contexts) > len(slots):
             counts = np.array([len(occurrences) for occurrences in slots])
-            self.vectors, self._scores = (
-                np.add.reduceat(rows, counts.cumsum() - counts) / counts[:, None].astype(np.float32)
-                for rows in (self.vectors, self._scores)
-            )
+            starts, shares = counts.cumsum() - counts, (1 / counts[:, None]).astype(np.float32)
+            self.vectors = np.asarray(np.add.reduceat(self.vectors, starts) * shares, np.float32)
+            self._scores = np.asarray(np.add.reduceat(self._scores, starts) * shares, np.float32)
 
     @cached_property
     def concepts(self) -> Doubles:

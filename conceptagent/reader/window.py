@@ -56,7 +56,7 @@ def windows(
     specials: tuple[str, str, str] = ("[CLS]", "[MASK]", "[SEP]"),
 ) -> list[Window]:
     """Windows are counted in tokens, so spacing around punctuation cannot move their edges."""
-    start, mask, end = map(tokenizer.token_to_id, specials)
+    start, mask, end = (tokenizer.token_to_id(special) or 0 for special in specials)
     sides = [
         respell(side)
         for left, right in contexts

@@ -11,10 +11,10 @@ from conceptagent.llm.prompts import quoted
 from conceptagent.reader import linear
 from conceptagent.reader.reading import Reading
 from conceptagent.reasoning.attempt import Attempt
-from conceptagent.result import Route
+from conceptagent.result import LlmRoute, Route
 from conceptagent.sample import Sample, slots
 
-ROUTES: tuple[Route, Route] = ("inductive", "deductive")
+ROUTES: tuple[LlmRoute, LlmRoute] = ("inductive", "deductive")
 
 
 def controller(attempt: Attempt) -> Route:

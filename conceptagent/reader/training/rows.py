@@ -100,8 +100,8 @@ def refined(named: Sequence[Named], work: Path) -> list[Row]:
             continue
         guesses[key] = dict(zip(concepts.tolist(), shares.tolist(), strict=True))
     return [
-        Row(row.context, guess, 0.3, LABELS.index(row.label))
-        if (guess := guesses.get((row.entity, row.label)))
+        Row(row.context, finer, 0.3, LABELS.index(row.label))
+        if (finer := guesses.get((row.entity, row.label)))
         else Row(row.context, {roots[row.label][0]: 1.0}, 0.02, LABELS.index(row.label))
         for row in named
     ]
