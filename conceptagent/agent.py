@@ -80,7 +80,12 @@ class Agent(Settings):
         self, text: str | Sample, entity: str | None = None, *, trace: bool = False
     ) -> Result:
         """Raises `InputError` for a text that cannot be solved, such as one with no slot."""
-        found = slots(text if isinstance(text, Sample) else Sample(text, entity), self._markers)
+        sample = (
+            Sample(text.text, entity or text.entity)
+            if isinstance(text, Sample)
+            else Sample(text, entity)
+        )
+        found = slots(sample, self._markers)
         return list(self._solve_found([[found]], trace))[0]
 
     @overload

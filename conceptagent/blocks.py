@@ -19,7 +19,7 @@ def item(value: object) -> Item:
     if isinstance(value, Sample | InputError):
         return value
     if isinstance(value, Mapping):
-        return sample_of(Row(dict(value)))
+        return sample_of(Row({str(name): cell for name, cell in value.items()}))
     return Sample(value if isinstance(value, str) else "")
 
 

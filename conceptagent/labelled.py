@@ -7,7 +7,7 @@ from os import PathLike
 from typing import NamedTuple
 
 from conceptagent.errors import InputError
-from conceptagent.sample import Sample, Slot, slot_at, slots
+from conceptagent.sample import SLOT, Sample, Slot, blanked, slot_at, slots
 from conceptagent.tables import TEXT_COLUMNS, Row, Table
 
 PREFIX = "conceptagent_"
@@ -56,6 +56,9 @@ def _check_columns(table: Table, row: Row, names: tuple[str, ...]) -> None:
     seen = ", ".join(row.cells)
     if row.column(*table.wanted) is None and "raw" not in row.cells:
         raise InputError(table.lacks_column(seen))
+    rivals = [column for name in names[1:4] if (column := row.column(name))]
+    if rivals[1:] and row.column(names[0]) is None:
+        raise InputError(f"{' or '.join(rivals)} may hold the concepts: choose with --label-column")
     if row.column(*names) is None:
         raise InputError(f"no {' or '.join(names)} column (it has: {seen}): use --label-column")
 
@@ -65,10 +68,12 @@ def _pairs(row: Row, columns: tuple[str, ...], names: tuple[str, ...]) -> list[t
     if not concept and not row.error:
         return []
     sample = sample_of(row, columns)
-    if (answers := row.get(f"{PREFIX}slots", "slots")) and not sample.entity:
+    if answers := row.get(f"{PREFIX}slots", "slots"):
         try:
             answers = json.loads(answers) if isinstance(answers, str) else answers
             text = re.sub("^'(?=[=+@-])", "", sample.text)  # The guard that CSV output adds.
+            hidden = (one["offsets"] for one in answers if one["slot"] == SLOT)
+            text = blanked(text, [(a, b) for spans in hidden for a, b in spans])
             return [
                 (slot_at(text, [(a, b) for a, b in one["offsets"]]), one["concept"])
                 for one in answers

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 
-from conceptagent.reader.concepts import hierarchy
+from conceptagent.reader.concepts import MODEL
 
 Span = tuple[int, int]
 
@@ -28,18 +28,27 @@ _ORDINARY = frozenset(
         thanks please dear hi hello hey new old young poor great north south east west united
         mr mrs ms miss mx dr prof sir dame lord lady st rev sen rep gov gen col capt lt sgt justice
         officer agent secretary chancellor chairman captain monday tuesday wednesday thursday friday
-        saturday sunday""",
+        saturday sunday january february march april june july august september october november
+        december""",
     )
 )
 
 
+_PARTICLES = {"de", "del", "della", "da", "di", "du", "la", "le", "van", "von", "der", "bin", "al"}
+_STROKES = str.maketrans("øłđħı", "oldhi")
+_JOINT = re.compile(r"[ \n]?['\u2019-]|\s{1,2}|(?<=\b\w)\. ?")
+
+
 @lru_cache(maxsize=50_000)
 def _folded(word: str) -> str:
-    return "".join(filter(_kept, unicodedata.normalize("NFKD", word).casefold()))
+    letters = unicodedata.normalize("NFKD", word).casefold().translate(_STROKES)
+    return "".join(letter for letter in letters if letter.isalnum() or letter in "+#")
 
 
-def _kept(character: str) -> bool:
-    return character.isalnum() or character in "+#"
+@cache
+def _common() -> frozenset[str]:
+    """Words that English mostly writes in lower case."""
+    return _ORDINARY | _SUFFIXES | set((MODEL / "words.txt").read_text(encoding="utf-8").split())
 
 
 def find(name: str, text: str, short_forms: bool) -> list[Span]:
@@ -47,59 +56,78 @@ def find(name: str, text: str, short_forms: bool) -> list[Span]:
     parts = [_folded(word) for word in _WORD.findall(name)]
     if not parts:
         return [match.span() for match in re.finditer(re.escape(name.strip()), text)]
-    words = list(_WORD.finditer(text))
-    folded = [_folded(word[0]) for word in words]
-    whole, spans, at = "".join(parts), [], 0
-    short = _short_forms(parts) if short_forms else set()
-    cased = name.islower() or text.islower()
-    while at < len(words):
-        end = _end_of(whole, folded, at)
-        if end and _is_name(text[words[at].start() : words[end - 1].end()], len(parts), cased):
-            spans.append((words[at].start(), words[end - 1].end()))
-            at = end
-            continue
-        if folded[at] in short and (cased or not words[at][0].islower()) and _alone(words, at):
-            spans.append(words[at].span())
-        at += 1
+    words = _Words(text, parts, uncased=name.islower() or text.islower())
+    spans, at = [], 0
+    while at < len(words.found):
+        end = words.whole_name(at) or (short_forms and words.short_form(at))
+        if end:
+            spans.append((words.found[at].start(), words.found[end - 1].end()))
+        at = end or at + 1
     return spans
 
 
-def _end_of(whole: str, folded: list[str], at: int) -> int | None:
-    """The index after the words from `at` on that spell `whole`."""
-    done = 0
-    while at < len(folded) and whole.startswith(folded[at], done):
-        done, at = done + len(folded[at]), at + 1
-        if done == len(whole):
-            return at
-    return None
+class _Words:
+    """A text's words, and where among them a name that starts at a given word ends."""
 
+    def __init__(self, text: str, parts: list[str], uncased: bool) -> None:
+        self.found = list(_WORD.finditer(text))
+        self._text, self._parts, self._uncased = text, parts, uncased
+        self._folded = [_folded(word[0]) for word in self.found]
+        self._whole, self._own = "".join(parts), set(parts) - _SUFFIXES
+        slight = _ORDINARY | _PARTICLES | _SUFFIXES
+        self._telling = [p for p in parts if p not in slight and len(p) > 1 and not p.isdigit()]
+        if parts[1:] and parts[-1] in _ORDINARY:  # Theresa May, Neil Young
+            self._telling.append(parts[-1])
 
-def _is_name(found: str, parts: int, cased: bool) -> bool:
-    """Hiding `US` leaves "us" be, and hiding `Ina` leaves "in a"."""
-    return (cased or found not in _ORDINARY) and len(found.split()) <= parts
+    def whole_name(self, start: int) -> int | None:
+        done, at = 0, start
+        while at < len(self._folded) and self._whole.startswith(self._folded[at], done):
+            done, at = done + len(self._folded[at]), at + 1
+            if done == len(self._whole):
+                # Hiding `US` leaves "us" be, and hiding `Ina` leaves "in a".
+                found = self._text[self.found[start].start() : self.found[at - 1].end()]
+                ordinary = found in _ORDINARY and not self._uncased
+                return None if ordinary or len(found.split()) > len(self._parts) else at
+        return None
 
+    def short_form(self, start: int) -> int | None:
+        """Several of the name's words in a row, or its first or last by itself."""
+        if self._folded[start] not in self._own or not self._capital(start):
+            return None
+        telling, stranger = [], False
+        for at in range(start, min(start + len(self._parts) + 2, len(self.found))):
+            if at > start and not self._joined(at):
+                break
+            if self._folded[at] in self._telling and self._capital(at):
+                telling.append(at)
+            elif self._folded[at] not in self._own:  # One middle name or initial may come between.
+                if stranger or self.found[at][0].islower():
+                    break
+                stranger = True
+        if not telling:
+            return None
+        edge = self._folded[telling[0]] in (self._telling[0], self._telling[-1])
+        alone = (
+            edge
+            and not self._other_name(start - 1, start)
+            and not self._other_name(telling[0] + 1, telling[0] + 1)
+        )
+        return telling[-1] + 1 if telling[1:] or alone else None
 
-def _short_forms(parts: list[str]) -> set[str]:
-    core = [part for part in parts if part not in _SUFFIXES]
-    if len(parts) < 2 or not core:
-        return set()
-    forms = {core[-1]} if core[0] in _ORDINARY or _is_title(core[0]) else {core[0], core[-1]}
-    return {form for form in forms if len(form) > 1 and not form.isdigit()} - {"the", "of", "it"}
+    def _capital(self, at: int) -> bool:
+        return self._uncased or not self.found[at][0].islower()
 
+    def _joined(self, at: int) -> bool:
+        """Whether only a space, a hyphen, an apostrophe or an initial's stop comes before a word."""
+        return bool(_JOINT.fullmatch(self._text, self.found[at - 1].end(), self.found[at].start()))
 
-def _is_title(word: str) -> bool:
-    concept = hierarchy().named(word)
-    return concept is not None and hierarchy().path(concept)[-1] == "person"
-
-
-def _alone(words: list[re.Match[str]], at: int) -> bool:
-    """False for the Jackson of "Janet Jackson" or "Jackson Pollock", who are other people."""
-    word = words[at]
-    for other in words[max(at - 1, 0) : at] + words[at + 1 : at + 2]:
-        gap = word.string[min(word.end(), other.end()) : max(word.start(), other.start())]
-        folded = _folded(other[0])
-        ordinary = folded in _ORDINARY or folded in _SUFFIXES or _is_title(folded)
-        opener = len(folded) > 6 and folded.endswith(("ly", "ing", "ed"))
-        if gap == " " and other[0].istitle() and not ordinary and not opener:
+    def _other_name(self, at: int, joint: int) -> bool:
+        """True for the Janet of "Janet Jackson", and false for the Email of "Email Jackson"."""
+        if not 0 < joint < len(self.found) or not self.found[at][0].istitle():
             return False
-    return True
+        gap, word = (
+            self._text[self.found[joint - 1].end() : self.found[joint].start()],
+            self._folded[at],
+        )
+        plain = word in self._own or word in _common() or word.endswith(("ly", "ing", "ed"))
+        return gap == " " and not plain and len(word) > 1

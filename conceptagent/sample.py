@@ -17,7 +17,7 @@ OCCURRENCES_READ = 8
 PASSAGES_SHOWN = 3
 
 BUILT_IN = re.compile(r"\[ ?(?:entity|mask) ?\]|<mask>", re.IGNORECASE)
-_INDEXED = re.compile(r"(?:[^\W\d_]{2}[ _#-]*\d+|[^\W\d_][ _-][A-Z])\W*$")
+_INDEXED = re.compile(r"(?:[^\W\d_][ _#-]*\d+|[^\W\d_][ _-][A-Z])\W*$")
 _REGEX_SIGNS = re.compile(r"[\\+*?{|]|\w-\w\]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -51,11 +51,13 @@ def marker_pattern(patterns: Iterable[str]) -> re.Pattern[str] | None:
 def _expression(pattern: str) -> str:
     if not pattern.strip():
         raise InputError("--slot is empty")
+    if pattern.startswith("(?i)"):
+        return f"(?i:{_expression(pattern[4:])})"
     if len(set(pattern)) == 1:  # A bar of any length is one marker.
         run = f"{re.escape(pattern)}{re.escape(pattern[0])}*"
         return rf"\b{run}\b" if pattern.isalnum() else run
     if pattern[0] == "[" and pattern[-1] == "]" and "]" not in pattern[1:-1]:
-        return rf"\[{_expression(pattern[1:-1])}\]"
+        return rf"\[(?:{_expression(pattern[1:-1])})\]"
     return pattern if _REGEX_SIGNS.search(pattern.strip("*?")) else re.escape(pattern)
 
 
@@ -63,13 +65,13 @@ def slots(sample: Sample, markers: re.Pattern[str] | None = None) -> list[Slot]:
     """The distinct slots of a text, in the order of their first occurrence."""
     text = _checked(sample.text)
     own = [match.span() for match in BUILT_IN.finditer(text)]
-    if sample.entity and sample.entity.strip():
+    if isinstance(sample.entity, str) and sample.entity.strip():
         named = names.find(sample.entity, text, short_forms=not own)
-        own = _merged(own + named)
+        own = merged(own + named)
     groups: dict[object, tuple[str, list[Span]]] = {None: (SLOT, own)} if own else {}
     # Blanked, so that neither a marker nor another slot's context can hold the name.
-    blanked = _replaced(text, own) if markers else text
-    for match in markers.finditer(blanked) if markers else ():
+    shown = blanked(text, own) if markers else text
+    for match in markers.finditer(shown) if markers else ():
         if match[0].strip() and "\0" not in match[0]:
             key = match[0] if _INDEXED.search(match[0]) else match.start()
             groups.setdefault(key, (match[0], []))[1].append(match.span())
@@ -77,7 +79,7 @@ def slots(sample: Sample, markers: re.Pattern[str] | None = None) -> list[Slot]:
         raise InputError(_no_slot(bool(sample.entity), bool(markers)))
     if len(groups) > MOST_SLOTS:
         raise InputError(f"the text has over {MOST_SLOTS:,} distinct slots: split it")
-    found = [slot_at(blanked, spans, marker) for marker, spans in groups.values()]
+    found = [slot_at(shown, spans, marker) for marker, spans in groups.values()]
     return sorted(found, key=lambda slot: slot.offsets[0])
 
 
@@ -97,14 +99,14 @@ def _no_slot(entity: bool, markers: bool) -> str:
     return f"the text has no slot: write {SLOT} in it, or name what to hide with --entity or --slot"
 
 
-def _merged(spans: list[Span]) -> list[Span]:
-    merged: list[Span] = []
+def merged(spans: list[Span]) -> list[Span]:
+    joined: list[Span] = []
     for start, end in sorted(spans):
-        if merged and start < merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        if joined and start < joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
         else:
-            merged.append((start, end))
-    return merged
+            joined.append((start, end))
+    return joined
 
 
 def _pieces(text: str, spans: Sequence[Span]) -> list[str]:
@@ -112,7 +114,7 @@ def _pieces(text: str, spans: Sequence[Span]) -> list[str]:
     return [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
 
 
-def _replaced(text: str, spans: list[Span]) -> str:
+def blanked(text: str, spans: list[Span]) -> str:
     blanks = ["\0" * (end - start) for start, end in spans] + [""]
     return "".join(a + b for a, b in zip(_pieces(text, spans), blanks, strict=True))
 

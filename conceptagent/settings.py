@@ -1,6 +1,7 @@
 """An agent's options, checked, with their defaults filled in."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from os import PathLike
@@ -10,6 +11,8 @@ from conceptagent.reader.labels import LabelSource
 
 File = str | PathLike[str]
 MOST_CONCURRENCY = 1024
+
+_URL = re.compile(r"https?://([^\s/@\[\]]+@)?(\[[\da-fA-F:]+\]|[\w.-]+)(:\d{1,5})?(/\S*)?")
 
 
 @dataclass
@@ -42,10 +45,16 @@ class Settings:
     def __post_init__(self) -> None:
         if self.model is None:
             self.model = os.environ.get("CONCEPTAGENT_MODEL") or None
-        self.method = (self.method or ("reader" if self.model is None else "hybrid")).lower()
+        if self.base_url and self.model is None and self.method is None:
+            raise InputError("--base-url needs --model openai:NAME")
+        cascades = self.send_share is not None or self.reader_accuracy is not None
+        usual = "reader" if self.model is None else "hybrid"
+        self.method = (self.method or ("cascade" if cascades else usual)).lower()
         self.slot = (self.slot,) if isinstance(self.slot, str) else tuple(self.slot)
         shares = [share for share in (self.send_share, self.reader_accuracy) if share is not None]
         faults = {
+            "--base-url looks like http://HOST:PORT/v1": self.base_url
+            and not _URL.fullmatch(self.base_url),
             "a trained --reader has its own labels: drop --labels": self.reader
             and self.labels is not None,
             "give --send-share or --reader-accuracy, not both": len(shares) == 2,

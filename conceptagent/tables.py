@@ -23,6 +23,7 @@ HEADER_WITHIN = 30
 _BY_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".tsv": "csv", ".tab": "csv"}
 _BY_SUFFIX |= {".json": "json", ".parquet": "parquet"}
 _SEPARATORS = ",\t;|"
+_BLANK = f"{_SEPARATORS} \r\n"
 
 
 @lru_cache(maxsize=4096)
@@ -97,7 +98,7 @@ class Table:
         if named in ("json", "jsonl") or (not named and re.match(rb'\{\s*"', self._start)):
             return "jsonl"
         header = self._header()
-        return "csv" if named or (header and (header[0] == 0 or len(header[2]) > 1)) else "lines"
+        return "csv" if named or (header and not (header.start and header.prose)) else "lines"
 
     def __iter__(self) -> Iterator[Row]:
         readers = {"jsonl": self._jsonl, "json": self._json, "csv": self._csv}
@@ -147,38 +148,37 @@ class Table:
         except (ArrowException, OSError) as error:
             raise InputError(f"{self.name} is not a Parquet file: {one_line(error)}") from error
 
-    def _header(self) -> tuple[int, str, list[str]] | None:
-        """The header's line number, separator and names."""
+    def _header(self) -> "_Header | None":
         csv.field_size_limit(LONGEST_LINE)
-        wanted, found = {column_key(name) for name in self.wanted}, []
-        for number, line in enumerate(islice(self._lines(), HEADER_WITHIN)):
-            splits = [
-                (mark, next(csv.reader([line], delimiter=mark, skipinitialspace=True), []))
-                for mark in _SEPARATORS
-            ]
-            named = [split for split in splits if wanted & set(map(column_key, split[1]))]
-            if named and not re.search(r"\[entity\]|\[mask\]|<mask>", line, re.IGNORECASE):
-                found.append((number, *max(named, key=lambda split: len(split[1]))))
-                if sum(map(bool, found[-1][2])) > 1 or number:
-                    return found[-1]
-            elif found and line.strip(f"{_SEPARATORS} \r\n"):
-                break
-        return found[0] if found else None
+        wanted, top = set(map(column_key, self.wanted)), list(islice(self._lines(), HEADER_WITHIN))
+        found = [
+            header
+            for mark in _SEPARATORS
+            for header in _headers(top, mark)
+            if wanted & set(map(column_key, header.names))
+        ]
+        # A lone "Text" right above a wider header is a title. Samples are never headers.
+        found.sort(key=lambda header: (header.start, -len(header.names)))
+        for header in found[:1]:
+            after = next((at for at in range(header.end, len(top)) if top[at].strip(_BLANK)), None)
+            below = (other for other in found if other.start == after and other.names[1:])
+            return next(below, header) if sum(map(bool, header.names)) == 1 else header
+        return None
 
     def _csv(self) -> Iterator[Row]:
         if not self._start:
             return
         if not (header := self._header()):
             raise InputError(self.lacks_column(next(self._lines()).strip()))
-        number, mark, names = header
         names = [
-            f"{n}.{names[:at].count(n)}" if n in names[:at] else n for at, n in enumerate(names)
+            f"{name}.{header.names[:at].count(name)}" if name in header.names[:at] else name
+            for at, name in enumerate(header.names)
         ]
-        body = islice(self._lines(), number, None)
-        padded = f"{mark} " in next(body)  # `a, b` as people type it
-        for cells in _records(body, mark, padded):
-            if any(map(str.strip, cells)):
-                cells, error = _fitted(cells, len(names), mark)
+        if len(names) == 1:  # No separator can be seen, and none may cut the text.
+            header = header._replace(mark="\0")
+        for cells in _records(islice(self._lines(), header.end, None), header):
+            if any(cell.strip(_BLANK) for cell in cells):
+                cells, error = _fitted(cells, len(names), header.mark)
                 yield Row(dict(zip(names, cells, strict=True)), error=error)
 
     def lacks_column(self, seen: str) -> str:
@@ -202,9 +202,29 @@ def _shallow(events: Iterator[tuple[str, str, Any]]) -> Iterator[tuple[str, str,
         yield event
 
 
-def _records(source: Iterator[str], mark: str, padded: bool) -> Iterator[list[str]]:
-    """CSV records. A line with a stray quote is split as it stands, and swallows no other line."""
-    again, taken = deque[str](), list[str]()
+class _Header(NamedTuple):
+    """It spans the lines from `start` to `end`. `prose` is `a, b` as people type it."""
+
+    start: int
+    end: int
+    mark: str
+    names: list[str]
+    prose: bool
+
+
+def _headers(top: list[str], mark: str) -> Iterator[_Header]:
+    """The record that starts on each line."""
+    for start in range(len(top)):
+        reader = csv.reader(top[start:], delimiter=mark, skipinitialspace=True)
+        names, end = next(reader), start + reader.line_num
+        unquoted = re.sub('"[^"]*"', "", "".join(top[start:end]))
+        if not re.search(r"\[entity\]|\[mask\]|<mask>", " ".join(names), re.IGNORECASE):
+            yield _Header(start, end, mark, names, f"{mark} " in unquoted)
+
+
+def _records(source: Iterator[str], header: _Header) -> Iterator[list[str]]:
+    """A line with a stray quote is split as it stands, and swallows no other line."""
+    again, taken, mark = deque[str](), list[str](), header.mark
 
     def feed() -> Iterator[str]:
         while line := again.popleft() if again else next(source, ""):
@@ -213,7 +233,13 @@ def _records(source: Iterator[str], mark: str, padded: bool) -> Iterator[list[st
 
     while True:
         try:
-            for cells in csv.reader(feed(), delimiter=mark, strict=True, skipinitialspace=padded):
+            for cells in csv.reader(
+                feed(), delimiter=mark, strict=True, skipinitialspace=header.prose
+            ):
+                # Corpora do not quote their TSV, so whole rows between two quotes are rows.
+                tabs = {line.count("\t") for line in taken} if taken[1:] else ()
+                if mark == "\t" and tabs == {len(header.names) - 1}:
+                    raise csv.Error
                 taken.clear()
                 yield cells
             return
@@ -231,4 +257,4 @@ def _fitted(cells: list[str], count: int, mark: str) -> tuple[list[str], str | N
     if not any(map(str.strip, cells[count:])):
         return (cells + [""] * count)[:count], None
     error = f"the row has {len(cells)} cells and the header {count}: quote cells that hold {mark!r}"
-    return [*cells[: count - 1], mark.join(cells[count - 1 :])], error if count > 1 else None
+    return [*cells[: count - 1], mark.join(cells[count - 1 :])], error

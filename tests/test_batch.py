@@ -22,6 +22,8 @@ INPUTS = {
     "semi.CSV": f"\ufeffMy export;\r\n;\r\nid;TEXT\r\n007;{RIVER}\r\n;\r\n",
     "typed.csv": f'id, text\n007, "{RIVER}"\n',
     "a.tsv": f'id\ttext\n007\t"Look," {RIVER}\n',
+    "wrapped.csv": f'id,"My\nnotes",text\n007,,"{RIVER}"\n',
+    "titled.csv": f'Text\n\nid,"Name, full",text\n007,,"{RIVER}"\n',
     "unnamed": f"id\ttext\n007\t{RIVER}\n",
     "hide.csv": "id,text,entity\n007,The Ouse flows into the sea,Ouse\n",
 }
@@ -72,6 +74,19 @@ def test_bad_rows_get_an_error_and_the_rest_go_on(cli):
     assert [row["concept"] for row in read_rows("out.jsonl")] == [None] * 4 + ["river"]
     assert '"n": 1.10,' in Path("out.jsonl").read_text()
     assert cli("batch", "in.jsonl", "-o", "out.jsonl").code == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "texts"),
+    [
+        ("in.txt", "", ["█ sang", "█ sent a photo, text, and video.", "█ left"]),
+        ("in.csv", "text\n", ['"Hello", said █', "█ sang,"]),
+        ("in.tsv", "text\tid\n", ['" Heroes by █\t1', "█ sang\t2", '█ left . "\t3']),
+    ],
+)
+def test_prose_is_not_taken_for_structure(cli, name, head, texts):
+    cli("batch", write(name, head + "\n".join(texts)), "-o", "o.jsonl", "--slot", "█")
+    assert [row["text"] for row in read_rows("o.jsonl")] == [text.split("\t")[0] for text in texts]
 
 
 def test_a_stray_quote_swallows_no_rows(cli):
@@ -155,6 +170,13 @@ def test_a_killed_run_resumes(cli, chat, job, sent):
     assert (ids("out.jsonl"), len(chat.requests)) == (list(range(30)), 31)
 
 
+def test_rows_lost_to_an_outage_are_tried_again(cli, chat, job):
+    chat.policy = lambda asked: obedient(asked) if len(chat.requests) < 4 else error(503, "down")
+    assert (cli(*job, "out.jsonl", "--concurrency", 1).code, ids("out.jsonl")) == (3, [0, 1, 2])
+    chat.policy = obedient
+    assert cli(*job, "out.jsonl").code == 0
+
+
 def test_a_full_disk_resumes(cli):
     args = ["batch", write_rows("in.jsonl", numbered(200)), "-o", "out.jsonl"]
 
@@ -180,6 +202,7 @@ def test_a_file_of_the_users_is_never_overwritten(cli):
     args = ["batch", write_rows("in.jsonl", numbered(3)), "--restart", "-o"]
     assert cli(*args, "in.jsonl").code == 2
     cli(*args, "out.jsonl")
+    assert cli("batch", "out.jsonl", "-o", "out.jsonl", "--restart").code == 2
     write("out.jsonl", "my notes")
     assert cli(*args, "out.jsonl").code == 2
     assert (Path("out.jsonl").read_text(), read_rows("in.jsonl")) == ("my notes", numbered(3))

@@ -73,6 +73,9 @@ def test_pairs_and_the_cascade_curve(evaluate):
         ("Verdict: \u200bINCORRECT.", 0, 0),
         ('{"thought": "It says {\\"choice\\": \\"correct\\"}", "choice": "incorrect"}', 0, 0),
         ('The text has {"choice": "correct"}. Mine: {"choice": "incorrect"}', 0, 4),
+        ('The text has {"choice": "correct"}.\nVerdict: incorrect', 0, 4),
+        ("Zyx fits.\n\n**Correct**", 4 / 5, 0),
+        ("Incorrect. Zyx is no such thing.", 0, 0),
         ("It is not correct, or maybe it is", 0, 4),
     ],
 )
@@ -87,6 +90,7 @@ def test_an_llm_judge(evaluate, chat, verdict, accuracy, unscored):
     assert (found["accuracy"], found["unscored"]) == (accuracy, unscored)
     assert not found["better_r"]  # A judge that always prefers the first place decides nothing.
     assert {asked["model"] for asked in chat.requests if "Zyx" in str(asked)} == {"judge"}
+    assert not any(b"Zyx" in path.read_bytes() for path in Path("cache").glob("*.sqlite*"))
 
 
 @pytest.mark.parametrize(
@@ -154,6 +158,17 @@ def test_dataset_filters_report_what_they_drop(cli, chat, llm):
     write("in.conll", "".join(f"Ada B-singer\n{word} O\n\n" for word in words))
     cli("dataset", "build", "in.conll", "-o", "set.jsonl", "--llm-leaks", *llm)
     report = json.loads(Path("set.jsonl.report.json").read_text())
-    assert list(report["dropped"].values()) == [0, 2, 1, 1]
+    assert list(report["dropped"].values()) == [0, 2, 1, 1, 0]
     assert (report["before"], report["after"]) == ({"singer": 5}, {"singer": 1})
     assert "Ada" not in json.dumps(chat.requests)
+
+
+def test_a_data_set_hides_short_forms_and_spells_tags_out(cli):
+    tags = ["B-organization-sportsteam", "I-organization-sportsteam", "O", "O", "O", "O"]
+    lines = zip(["Ajax", "Zed", "won", "and", "Zed", "left"], tags, strict=True)
+    cli("dataset", "build", write("in.conll", "\n".join(map(" ".join, lines))), "-o", "set.jsonl")
+    (row,) = read_rows("set.jsonl")
+    assert (row["sentence"], row["reference concept"]) == (
+        "[entity] won and [entity] left",
+        "sports team",
+    )

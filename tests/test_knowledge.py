@@ -87,6 +87,11 @@ def test_the_model_chooses_among_a_disambiguation_pages_meanings(observe, source
     assert observe(source, "Vesper", pick="Evening star")[0].title == "Evening star"
 
 
+def test_titles_match_without_case_or_accents(observe):
+    write_rows("pages.jsonl", [{"title": "Zoë McGießen", "text": "A singer."}])
+    assert observe("pages.jsonl", "zoe McGiessen")[0].title == "Zoë McGießen"
+
+
 def test_useful_sentences_are_picked(observe, source):
     text = observe(source, "Vesper", pick="(band)")[0].text
     assert text.startswith("Vesper is a band.")

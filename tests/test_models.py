@@ -19,6 +19,7 @@ def ask(agent):
     [
         (error(401, "bad key"), "refused the key"),
         (error(429, "pay up", "insufficient_quota"), "quota"),
+        (error(400, "Your credit balance is too low"), "quota"),
         (error(404, "gone", "model_not_found"), "no such model"),
         (error(429, "later", Retry_After="3600"), "pause"),
     ],
@@ -77,7 +78,7 @@ def test_the_answer_may_be_in_the_reasoning(ask, chat):
 
 def test_a_cap_that_thinking_used_up_is_lifted(ask, chat):
     chat.script = [completion("", finish="length"), ANSWER]
-    assert ask().concept == "singer"
+    assert ask().usage.calls == 2
     assert ["max_tokens" in asked for asked in chat.requests] == [True, False]
 
 

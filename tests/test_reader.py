@@ -110,6 +110,8 @@ def test_labels_work_with_no_training(labels, wanted):
     [
         "\ufeffriver\r\n\r\ncity, state or country\r\n",
         'Types:\nriver \n"city, state or country"\nRiver',
+        'label,description\nriver,\n"city, state or country",a polity',
+        "city, state or country: a polity\nriver:",
         "- river: flowing water\n- city, state or country\ta polity\n",
     ],
 )
@@ -147,7 +149,11 @@ def test_train_learns_labels_that_mean_nothing(cli):
 def test_a_batch_output_is_training_input(cli, out):
     rows = [{"text": text.replace("[entity]", "<X_1>"), "concept": "mine"} for text in TEXTS]
     cli("batch", write_rows("in.jsonl", [*rows, {"text": ""}]), "-o", out, "--slot", r"<X_\d>")
-    assert train(out).labels.names == sorted({solve(text).concept for text in TEXTS})
+    with pytest.raises(InputError, match="--label-column"):
+        train(out)
+    assert train(out, label_column="conceptagent_concept").labels.names == sorted(
+        {solve(text).concept for text in TEXTS}
+    )
 
 
 def test_a_reader_from_another_encoder_is_fitted_anew():

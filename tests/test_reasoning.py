@@ -28,7 +28,15 @@ def test_the_inductive_route(agent, chat):
     assert [json.dumps(c.sentence, ensure_ascii=False) in shown for c in result.cases] == [True] * 3
 
 
-@pytest.mark.parametrize("first", [{"concept": "unsure"}, "I don't know.", error(400, "too long")])
+@pytest.mark.parametrize(
+    "first",
+    [
+        {"concept": "unsure"},
+        {"concept": "cannot be determined"},
+        "I don't know.",
+        error(400, "too long"),
+    ],
+)
 def test_an_unsure_or_failed_route_hands_over(agent, chat, first):
     chat.script = ["no idea which", first, {"action": "finish", "argument": "band"}]
     result = agent().solve(TEXT)

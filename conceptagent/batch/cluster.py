@@ -17,6 +17,7 @@ from conceptagent.agent import Agent, Block
 from conceptagent.batch.job import Solver
 from conceptagent.errors import InputError, Stopped, needs, one_line
 from conceptagent.llm.caller import Budget
+from conceptagent.llm.local import LocalModel
 from conceptagent.result import Result
 from conceptagent.sample import Sample
 from conceptagent.settings import Settings
@@ -62,6 +63,10 @@ def _options(agent: Agent) -> dict[str, Any]:
     for name in ("cases", "knowledge", "reader", "prompts"):
         if isinstance(options[name], str | PathLike) and options[name] not in ("none", "wikipedia"):
             options[name] = str(Path(options[name]).resolve())
+    for name in ("model", "embedder"):
+        kind, colon, folder = (options[name] or "").rpartition("local:")
+        if not kind and folder and Path(folder).is_dir():
+            options[name] = f"{colon}{Path(folder).resolve()}"
     described = agent.label_set.labels.described if agent.label_set and not agent.reader else None
     return options | {"labels": described, "max_calls": None}
 
@@ -73,6 +78,8 @@ def _waves(
     most = cores if agent.method == "reader" else min(cores, agent.concurrency)
     if agent.llm and agent.llm.knowledge == "wikipedia":
         most = 1  # Wikipedia's rate limit is kept within one process.
+    if agent.llm and isinstance(agent.llm.model, LocalModel):
+        most = min(most, len(ray.nodes()))  # One copy of an LLM keeps a whole node busy.
     while wave := list(islice(given, BLOCKS_A_WORKER * most)):
         workers = min(most, len(wave))
         options = json.dumps(_options(agent))

@@ -1,5 +1,6 @@
 """Writes a row and its result as a line of JSONL or CSV."""
 
+import base64
 import csv
 import io
 import json
@@ -16,10 +17,24 @@ _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?%?|[+-]")
 
 
 def _plain(value: object) -> object:
-    return float(value) if isinstance(value, Decimal) else str(value)
+    """A decimal that a float would round keeps its digits as text."""
+    if isinstance(value, Decimal) and Decimal(repr(float(value))) == value:
+        return float(value)
+    return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
 
 
-as_json = json.JSONEncoder(ensure_ascii=False, default=_plain, check_circular=False).encode
+_strict = json.JSONEncoder(
+    ensure_ascii=False, default=_plain, check_circular=False, allow_nan=False
+)
+
+
+def as_json(value: object) -> str:
+    try:
+        return _strict.encode(value)
+    except ValueError:  # JSON has no NaN.
+        return _strict.encode(
+            json.loads(json.dumps(value, default=_plain), parse_constant=lambda _: None)
+        )
 
 
 def our_names(fields: Sequence[str], columns: Sequence[str]) -> dict[str, str]:

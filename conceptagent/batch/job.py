@@ -22,6 +22,8 @@ Solver = Callable[[Iterable[Block], bool], Generator[Result, None, None]]
 Line = Callable[[Row, Mapping[str, Any]], str]
 Watcher = Callable[[int, Result], None]
 
+MOST_HELD = 1000
+
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _SUFFIXES = (".jsonl", ".ndjson", ".parquet", *_SEPARATORS)
 
@@ -41,10 +43,17 @@ def solved(
                 yield [item for _, (_, item) in kept]
 
     with closing(solver(unsolved(), trace)) as results:
+        # Failed calls may be the start of an outage. Should the run stop, they are tried again.
+        held: list[tuple[T, Result]] = []
         for result in results:
             value, new = waiting.popleft()
-            if new:
-                yield value, result
+            held += [(value, result)] * new
+            failed = result.error and result.sentence and not result.unsure
+            mended = len(held) == 1 or result.usage.calls or len(held) > MOST_HELD
+            if mended and not failed:
+                yield from held
+                held = []
+        yield from held
 
 
 class Batch:
@@ -54,6 +63,8 @@ class Batch:
         self._suffix = out.suffix.lower() if out else ".jsonl"
         if self._suffix not in _SUFFIXES:
             raise InputError(f"the output's name must end in .jsonl, .csv, .tsv or .parquet: {out}")
+        if out and out.exists() and out.samefile(table.path):
+            raise InputError(f"{out} is the input: name another output")
         self._agent, self._table, self._out, self._trace = agent, table, out, trace
         self.survey = survey(table)
         fields = [*FIELDS, *TRACE_FIELDS * trace, *["slots"] * bool(agent.slot)]

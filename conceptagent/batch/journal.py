@@ -114,12 +114,13 @@ def part_path(out: Path) -> Path:
 
 def intact(path: Path, record: Record) -> bool:
     """Whether the file starts with the recorded bytes, and any more may be an unfinished run's."""
-    torn = not record.finished and (record.running or record.size > 0)
     check, left = 0, record.size
     with path.open("rb") as file:
         while left and (data := file.read(min(left, 1 << 20))):
             check, left = zlib.crc32(data, check), left - len(data)
-        return not left and check == record.check and (torn or not file.read(1))
+        more = file.readline(1 << 26)
+    torn = record.running or (record.size > 0 and not more.endswith(b"\n"))
+    return not left and check == record.check and (not more or (torn and not record.finished))
 
 
 @contextmanager

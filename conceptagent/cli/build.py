@@ -97,6 +97,9 @@ def cases(
         f"Wrote {len(bank.cases):,} cases, {explained:,} with a rationale "
         f"and {routed:,} with a route. Use: --cases {out}"
     )
+    if rationales and explained < len(bank.cases):
+        say("Some calls gave no rationale. The same command tries the failed ones again.")
+        raise typer.Exit(1)
 
 
 @shared(*MODEL_OPTIONS)
@@ -127,3 +130,4 @@ def dataset(
     )
     show_table([["Type", "Before", "After"], *types][:81])
     say(f"Wrote {report['kept']:,} samples to {out}, and the full report to {report_path(out)}")
+    raise typer.Exit(1 if report["dropped"]["call failed"] else 0)

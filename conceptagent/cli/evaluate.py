@@ -83,7 +83,8 @@ def evaluate(
     show_table(figures.accuracy(summary))
     show_table(figures.quality(summary))
     say(f"Wrote {out / 'report.html'} and {out / 'summary.json'}")
-    raise typer.Exit(int(any(m["failed"] or m["unscored"] for m in summary["methods"].values())))
+    gaps = ("failed", "unscored", "granularity_unscored")
+    raise typer.Exit(int(any(m[gap] for m in summary["methods"].values() for gap in gaps)))
 
 
 def _grader(model: str, base_url: str | None, options: Options) -> Llm:
@@ -92,6 +93,7 @@ def _grader(model: str, base_url: str | None, options: Options) -> Llm:
     own: Options = {name: options[name] for name in MODEL_OPTIONS if name in options} | {
         "model": model
     }
-    if base_url:
-        own["base_url"] = None if base_url == "openai" else base_url
-    return Llm(Settings(**own))
+    if base_url in (None, own.get("base_url")):
+        return Llm(Settings(**own))
+    own["base_url"] = None if base_url == "openai" else base_url
+    return Llm(Settings(**own), "CONCEPTAGENT_JUDGE_API_KEY")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,8 @@ from conceptagent.tables import Table, lines
 
 _BOUNDARY = re.compile(r"([BIESLU])[-_](.+)", re.IGNORECASE)
 _WHOLE_NAMES = {"PER": "person", "LOC": "location", "ORG": "organization", "MISC": "other"}
+_WHOLE_NAMES |= {"GPE": "city, state or country", "WRITTENART": "written work"}
+_FEWNERD = {"art", "building", "event", "location", "organization", "other", "person", "product"}
 
 
 class Mention(NamedTuple):
@@ -64,16 +67,24 @@ def _ranked(labels: list[str]) -> list[str]:
     return list(dict.fromkeys(map(_readable, sorted(labels, key=depth, reverse=True))))
 
 
+@lru_cache(maxsize=50_000)
 def _readable(label: str) -> str:
-    """`/person/artist` is `artist`, and Few-NERD's `person-other` is `other person`."""
-    if label.startswith("/"):
-        return label.rpartition("/")[2].replace("_", " ")
-    return _WHOLE_NAMES.get(label.upper(), label.replace("_", " "))
+    """`/person/artist` is `artist`, and `sportsteam` is `sports team`."""
+    name = label.rpartition("/")[2].replace("_", " ")
+    known = (alias for alias in hierarchy().aliases if alias.replace(" ", "") == name)
+    return _WHOLE_NAMES.get(name.upper()) or next(known, name)
 
 
 def _fine(tag: str) -> str:
+    """Few-NERD's `person-other` is `other person`, and its `art-writtenart` is `written work`."""
     coarse, _, fine = tag.partition("-")
-    return f"other {coarse}" if fine == "other" else _readable(fine or coarse).replace("/", " or ")
+    if coarse not in _FEWNERD or not fine:
+        return _readable(tag.replace("-", " "))
+    return (
+        f"other {coarse}"
+        if fine == "other"
+        else " or ".join(dict.fromkeys(map(_readable, fine.split("/"))))
+    )
 
 
 def _conll(path: Path) -> Iterator[Mention]:
@@ -87,6 +98,10 @@ def _conll(path: Path) -> Iterator[Mention]:
         ]
         if short := next((number for number, cells in sentence if len(cells) < 2), None):
             raise InputError(f"{path}, line {short}: a CoNLL line needs a token and a tag")
+        if numeric := next((number for number, cells in sentence if cells[-1].isdigit()), None):
+            raise InputError(
+                f"{path}, line {numeric}: the last column must be a tag's name, not a number"
+            )
         tokens, start, current = [cells[0] for _, cells in sentence], 0, "O"
         for at, tag in enumerate(chain((cells[-1] for _, cells in sentence), "O")):
             edge, kind = found.groups() if (found := _BOUNDARY.fullmatch(tag)) else ("I", tag)

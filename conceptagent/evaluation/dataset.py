@@ -1,6 +1,7 @@
 """Builds a masked data set, without the samples that give their answer away."""
 
 import json
+import re
 import threading
 from collections import Counter
 from collections.abc import Iterable
@@ -8,23 +9,28 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from conceptagent.errors import CallFailed, InputError, Stopped
+from conceptagent.errors import CallFailed, InputError
 from conceptagent.evaluation.corpora import Mention
+from conceptagent.llm.caller import Gist
+from conceptagent.llm.exchange import Exchange
 from conceptagent.llm.prompts import quoted
 from conceptagent.names import find
 from conceptagent.parallel import in_order
 from conceptagent.reader.concepts import hierarchy, plain, singulars
 from conceptagent.reasoning.resources import Llm
-from conceptagent.sample import BUILT_IN, SLOT, Sample, slots
+from conceptagent.sample import BUILT_IN, SLOT, merged, slot_at
 from conceptagent.store import replacing
 
-FILTERS = ("unusable", "context leak", "context leak (LLM)", "name guessed")
+FILTERS = ("unusable", "context leak", "context leak (LLM)", "name guessed", "call failed")
 
 
 @lru_cache(maxsize=20_000)
 def _giveaways(concept: str) -> frozenset[str]:
     """The concept's words and their synonyms. Short synonyms, such as `per`, mean other things."""
-    tree, own = hierarchy(), {plain(part).removeprefix("other ") for part in concept.split(" or ")}
+    tree, own = (
+        hierarchy(),
+        {plain(part).removeprefix("other ") for part in re.split(", | or ", concept)},
+    )
     meant = {tree.named(name) for name in own}
     names = own | {alias for alias, at in tree.aliases.items() if at in meant and len(alias) > 3}
     return frozenset(name.replace(" ", "") for name in names - {"other"})
@@ -48,29 +54,28 @@ def _screen(
         or BUILT_IN.search(around)
     ):
         return mention, "", "unusable"
-    sentence = slots(Sample(f"{mention.left} {SLOT} {mention.right}", mention.name))[0].sentence
+    masked = f"{mention.left} {SLOT} {mention.right}"
+    spans = [
+        (len(mention.left) + 1, len(masked) - len(mention.right) - 1),
+        *find(mention.name, masked, True),
+    ]
+    sentence = slot_at(masked, merged(spans)).sentence
     if leaks(sentence, mention.types[0]):
         return mention, sentence, "context leak"
-    if llm:
-        exchange, values = (
-            llm.exchange(halted),
-            {"sentence": quoted(sentence), "concept": quoted(mention.types[0])},
-        )
-        try:
-            if (
-                llm_leaks
-                and exchange.choose(llm.prompts.render("leak", values), ["yes", "no"]) == "yes"
-            ):
-                return mention, sentence, "context leak (LLM)"
-            if find(
-                mention.name,
-                exchange.write(llm.prompts.render("guess-name", values)),
-                short_forms=True,
-            ):
-                return mention, sentence, "name guessed"
-        except CallFailed as error:
-            raise Stopped(f"a filter's call failed: {error}") from error
-    return mention, sentence, None
+    try:
+        reason = llm and _asked(llm.exchange(halted), mention, sentence, llm_leaks)
+    except CallFailed:
+        reason = "call failed"
+    return mention, sentence, reason
+
+
+def _asked(exchange: Exchange, mention: Mention, sentence: str, llm_leaks: bool) -> str | None:
+    values = {"sentence": quoted(sentence), "concept": quoted(mention.types[0])}
+    leak, guess = (exchange.prompts.render(name, values) for name in ("leak", "guess-name"))
+    if llm_leaks and exchange.choose(leak, ["yes", "no"]) == "yes":
+        return "context leak (LLM)"
+    right = Gist(mention.name, lambda text: "right" if find(mention.name, text, True) else "")
+    return "name guessed" if exchange.write(guess, right) else None
 
 
 def report_path(out: Path) -> Path:

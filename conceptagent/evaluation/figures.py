@@ -19,8 +19,13 @@ def between(edges: Sequence[float] | None) -> str:
 def quality(summary: Summary) -> Rows:
     rates = {"Precision": "precision", "Recall": "recall", "F1": "f1", "Better-R": "better_r"}
     rates |= {"Worse-R": "worse_r", "All-R": "all_r", "AQS": "aqs"}
-    return [["Method", *rates, "Length"]] + [
-        [name, *(percent(m[key]) for key in rates.values()), f"{m['length'] or 0:.2f}"]
+    return [["Method", *rates, "Length", "Unscored"]] + [
+        [
+            name,
+            *(percent(m[key]) for key in rates.values()),
+            f"{m['length'] or 0:.2f}",
+            str(m["granularity_unscored"]),
+        ]
         for name, m in summary["methods"].items()
     ]
 

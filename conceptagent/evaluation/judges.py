@@ -1,6 +1,7 @@
 """Judges say whether an answer is right, and which of two concepts is the more specific."""
 
 import json
+import re
 import threading
 from typing import NamedTuple, Protocol
 
@@ -8,7 +9,7 @@ from conceptagent.errors import CallFailed
 from conceptagent.labelled import Labelled
 from conceptagent.llm.prompts import quoted
 from conceptagent.llm.replies import Verdict
-from conceptagent.reader.anchors import anchors
+from conceptagent.reader.anchors import anchors, place, spaced
 from conceptagent.reader.concepts import ROOT, hierarchy, plain, singulars
 from conceptagent.reasoning.resources import Llm
 
@@ -24,6 +25,8 @@ class Question(NamedTuple):
     @classmethod
     def of(cls, one: Labelled) -> "Question":
         others = one.row.get("accepted") or ()
+        if not isinstance(others, str | list):
+            others = ()
         if isinstance(others, str):
             try:
                 others = list(json.loads(others))
@@ -49,9 +52,13 @@ def same(a: str, b: str) -> bool:
 
 
 def _concepts(name: str) -> list[int]:
-    """A judge goes by names and head words alone, never by a guess at the meaning."""
-    sure = [concept for concept, weight in anchors(name).items() if weight == 1]
-    return [concept for concept in sure or [hierarchy().headed(name) or ROOT] if concept != ROOT]
+    """A judge goes by names and head words, never by a guess at the meaning alone."""
+    tree, sure = hierarchy(), [at for at, weight in anchors(name).items() if weight == 1]
+    if sure or re.search(r"\b(not|no|non|of)\b", plain(name)):
+        return [concept for concept in sure if concept != ROOT]
+    # A head word may have another sense, as in "film star", so the meaning must bear it out.
+    head, meant = tree.headed(spaced(plain(name))), place(name)
+    return [head] if head and tree.path(head)[-1:] == tree.path(meant)[-1:] else []
 
 
 def is_kind(a: str, b: str) -> bool:
@@ -76,7 +83,9 @@ class Hierarchical(Exact):
     """Also accepts a synonym of the reference, a kind of it, or a concept that it is a kind of."""
 
     def correct(self, question: Question, answer: str, halted: threading.Event) -> bool | None:
-        related = is_kind(answer, question.reference) or is_kind(question.reference, answer)
+        # "other person" denies that the entity is of any named kind of person.
+        broader = is_kind(question.reference, answer) and not plain(answer).startswith("other ")
+        related = broader or is_kind(answer, question.reference)
         return related or super().correct(question, answer, halted)
 
 

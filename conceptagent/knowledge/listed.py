@@ -7,8 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from conceptagent.errors import InputError
-from conceptagent.knowledge.pages import HITS, LONGEST_PAGE, Page, lists_meanings
-from conceptagent.reader.concepts import plain
+from conceptagent.knowledge.pages import HITS, LONGEST_PAGE, Page, lists_meanings, words
 from conceptagent.store import cache_folder, digest, replacing
 from conceptagent.tables import Table
 
@@ -27,12 +26,15 @@ class Listed:
                 db.execute("CREATE TABLE pages (title TEXT, text TEXT, redirect TEXT)")
                 db.executemany("INSERT INTO pages VALUES (?, ?, ?)", _rows(path))
                 db.execute("CREATE INDEX by_title ON pages (title)")
-                db.execute("CREATE VIRTUAL TABLE titles USING fts5(title, content=pages)")
-                db.execute("INSERT INTO titles (titles) VALUES ('rebuild')")
+                db.execute("CREATE VIRTUAL TABLE titles USING fts5(words, content='')")
+                db.create_function("words", 1, lambda title: " ".join(words(title)))
+                db.execute(
+                    "INSERT INTO titles (rowid, words) SELECT rowid, words(title) FROM pages"
+                )
         self._db, self._lock = sqlite3.connect(index, check_same_thread=False), threading.Lock()
 
     def search(self, mention: str) -> list[Page]:
-        query = " ".join(f'"{word}"' for word in plain(mention).split()) or '""'
+        query = " ".join(f'"{word}"' for word in words(mention) if word != "the") or '""'
         with self._lock:
             rows = self._db.execute(
                 """SELECT coalesce(target.title, page.title), coalesce(target.text, page.text),

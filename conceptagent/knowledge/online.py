@@ -16,6 +16,7 @@ from conceptagent.store import Store, digest
 TIMEOUT = 4.0
 PAUSE = 600.0  # After a refusal or silence, the source is left alone this long.
 
+_SLOW = "Wikipedia allows 10 searches a minute. Set CONCEPTAGENT_CONTACT to your e-mail for 180."
 _PAGES = {"action": "query", "format": "json", "formatversion": 2, "redirects": 1}
 _PAGES |= {"prop": "extracts|pageprops", "ppprop": "disambiguation"}
 _PAGES |= {"exintro": 1, "explaintext": 1, "exlimit": HITS}
@@ -42,6 +43,7 @@ class Online:
         agent = f"conceptagent ({one_line(contact) or 'no contact given'})"
         self._client = _Client(agent, max_retries=0, timeout=TIMEOUT)
         self._sent = deque[float](maxlen=180 if contact.strip() else 10)
+        self._hint = "" if contact.strip() else _SLOW
         self._store = Store("wikipedia-1") if cache else None
         self._lock = threading.Lock()
         self._paused_until, self._trouble = 0.0, ""
@@ -79,7 +81,11 @@ class Online:
 
     def _request(self, params: dict[str, Any], again: bool = True) -> Any:
         if len(self._sent) == self._sent.maxlen:
-            time.sleep(max(self._sent[0] + 60 - time.monotonic(), 0))
+            wait = max(self._sent[0] + 60 - time.monotonic(), 0)
+            if wait and self._hint:
+                logging.getLogger("conceptagent").warning(self._hint)
+                self._hint = ""
+            time.sleep(wait)
         self._sent.append(time.monotonic())
         try:
             return self._client.query(params)

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
-
-from conceptagent.reader.concepts import plain
+from unicodedata import normalize
 
 CANDIDATES = 5
 HITS = 20
@@ -37,16 +36,19 @@ class Source(Protocol):
         """The pages that a disambiguation page lists."""
 
 
+def words(text: str) -> list[str]:
+    """Without letter case or accents."""
+    return re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f]", "", normalize("NFKD", text)).casefold())
+
+
 def lists_meanings(title: str, text: str) -> bool:
     return title.endswith("(disambiguation)") or bool(_DISAMBIGUATION.search(text[:120]))
 
 
 def candidates(source: Source, mention: str, context: str) -> list[Page]:
     """Up to five pages that the mention may mean: exact titles first, then by the context."""
-    words = set(plain(mention).split())
-    found = [
-        p for p in source.search(mention) if words <= set(plain(f"{p.title} {p.alias}").split())
-    ]
+    asked = set(words(mention)) - {"the"}
+    found = [p for p in source.search(mention) if asked <= set(words(f"{p.title} {p.alias}"))]
     listed = [
         one
         for page in found
@@ -64,7 +66,7 @@ def candidates(source: Source, mention: str, context: str) -> list[Page]:
 
 
 def is_named(page: Page, mention: str) -> bool:
-    return plain(mention) in (plain(page.title.partition(" (")[0]), plain(page.alias))
+    return words(mention) in (words(page.title.partition(" (")[0]), words(page.alias))
 
 
 def sentences(page: Page) -> list[str]:
@@ -75,8 +77,8 @@ def sentences(page: Page) -> list[str]:
 def summary(page: Page, context: str) -> str:
     """The page's first sentence, and those that bear most on the context."""
     first, *rest = sentences(page)
-    own = set(plain(page.title).split())
-    asked = " ".join(word for word in plain(context).split() if word not in own)
+    own = set(words(page.title))
+    asked = " ".join(word for word in words(context) if word not in own)
     return " ".join([first, *(rest[at] for at in sorted(_ranked(rest, asked)[: SENTENCES - 1]))])
 
 
@@ -86,7 +88,5 @@ def _ranked(texts: Sequence[str], query: str) -> list[int]:
 
     if not texts:
         return []
-    scores = BM25Plus([plain(text).split() or [""] for text in texts]).get_scores(
-        plain(query).split()
-    )
+    scores = BM25Plus([words(text) or [""] for text in texts]).get_scores(words(query))
     return sorted(range(len(texts)), key=lambda at: -scores[at])

@@ -15,9 +15,12 @@ class Request(NamedTuple):
 
 
 class Reply(NamedTuple):
+    """`again` says that the reply is void, and that the model has mended the cause."""
+
     text: str
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    again: bool = False
 
 
 class PassingFault(Exception):
@@ -39,3 +42,4 @@ class ChatModel(Protocol):
 
 
 SAMPLING_TEMPERATURE = 0.7
+KEY = "CONCEPTAGENT_API_KEY"

@@ -25,7 +25,7 @@ def is_loopback(url: str) -> bool:
 def sorted_fault(error: Exception, secret: str | None = None) -> Exception:
     """Provider SDKs agree on `status_code`, and on the words in their exceptions' names."""
     text = one_line(str(error).replace(secret, "***") if secret else error)
-    status = getattr(error, "status_code", None)
+    status, told = getattr(error, "status_code", None), f"{error} {getattr(error, 'body', '')}"
     kinds = " ".join(kind.__name__ for kind in type(error).__mro__)
     if not isinstance(status, int):
         if "Timeout" in kinds:
@@ -35,9 +35,11 @@ def sorted_fault(error: Exception, secret: str | None = None) -> Exception:
             down = not re.search("ReadError|WriteError|RemoteProtocolError", cause)
             return PassingFault(f"cannot reach the model's server: {text}", down=down)
         return CallFailed(f"the model failed: {text}")
-    if status in (401, 403):
+    if status in (401, 403) or re.search(
+        "API.key (is )?(not valid|invalid)|invalid.api.key", told, re.I
+    ):
         return Stopped(f"the model's server refused the key: {text}")
-    if status == 402 or "insufficient_quota" in f"{error} {getattr(error, 'body', '')}":
+    if status == 402 or re.search("insufficient_quota|credit balance", told):
         return Stopped(f"the quota is spent: {text}")
     if status == 404:
         return Stopped(f"the server has no such model or address: {text}")

@@ -6,7 +6,7 @@ from typing import Any
 from uuid import uuid4
 
 from conceptagent.errors import InputError, needs, one_line
-from conceptagent.llm.chat import Reply, Request
+from conceptagent.llm.chat import SAMPLING_TEMPERATURE, Reply, Request
 from conceptagent.llm.faults import is_loopback, sorted_fault
 from conceptagent.store import digest
 
@@ -14,7 +14,7 @@ _ADDRESSES = ("base_url", "openai_api_base", "anthropic_api_url", "endpoint_url"
 _IDENTITY = ("model", "model_name", "model_id", "deployment_name", "temperature", "responses")
 
 
-def named(model: str, base_url: str | None, timeout: float) -> "LangChainModel":
+def named(model: str, base_url: str | None, timeout: float, key_name: str) -> "LangChainModel":
     """`PROVIDER:NAME`, through `init_chat_model`."""
     with needs("langchain"):
         from langchain.chat_models import init_chat_model
@@ -22,7 +22,7 @@ def named(model: str, base_url: str | None, timeout: float) -> "LangChainModel":
     if base_url:
         options |= {
             "base_url": base_url,
-            "api_key": os.environ.get("CONCEPTAGENT_API_KEY", "no-key"),
+            "api_key": os.environ.get(key_name, "no-key"),
         }
     try:
         return LangChainModel(init_chat_model(model, **options))
@@ -49,8 +49,11 @@ class LangChainModel:
         return digest(own, params, self._address) if any(own) or params else uuid4().hex
 
     def complete(self, request: Request) -> Reply:
+        model = self._model
+        if request.draw and getattr(model, "temperature", None) == 0:  # Draws must differ.
+            model = model.model_copy(update={"temperature": SAMPLING_TEMPERATURE})
         try:
-            message = self._model.invoke([(m["role"], m["content"]) for m in request.messages])
+            message = model.invoke([(m["role"], m["content"]) for m in request.messages])
         except Exception as error:
             raise sorted_fault(error) from error
         usage = getattr(message, "usage_metadata", None) or {}

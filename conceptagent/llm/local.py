@@ -50,6 +50,9 @@ class LocalModel:
             messages = [
                 {**m, "content": _defused(m["content"], tokenizer)} for m in request.messages
             ]
+            if "System role not supported" in str(tokenizer.chat_template):
+                messages[1]["content"] = f"{messages[0]['content']}\n\n{messages[1]['content']}"
+                del messages[0]
             text = tokenizer.apply_chat_template(
                 messages, tokenize=False, add_generation_prompt=True
             )
@@ -57,7 +60,7 @@ class LocalModel:
             if len(prompt) + 256 > getattr(model.config, "max_position_embeddings", 1 << 30):
                 raise CallFailed(f"the prompt's {len(prompt)} tokens do not fit the model's window")
             # One decoder for each kind of prompt keeps the states of its unchanging start.
-            kind = messages[0]["content"]
+            kind = request.messages[0]["content"]
             decoder = self._kept.pop(kind, None) or _Decoder(model, tokenizer, ends)
             fields = decoder.fill(prompt, request.schema["properties"], request.draw)
             self._kept = {**dict(list(self._kept.items())[1 - KEPT_PROMPTS :]), kind: decoder}

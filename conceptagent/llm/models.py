@@ -7,7 +7,7 @@ from conceptagent.llm.local import LocalModel
 from conceptagent.llm.openai_api import OpenAIModel
 
 
-def chat_model(model: object, base_url: str | None, timeout: float) -> ChatModel:
+def chat_model(model: object, base_url: str | None, timeout: float, key_name: str) -> ChatModel:
     if isinstance(model, ChatModel):
         return model
     if hasattr(model, "invoke"):
@@ -18,7 +18,7 @@ def chat_model(model: object, base_url: str | None, timeout: float) -> ChatModel
             f"a model is openai:NAME, local:HUB_ID_OR_FOLDER or PROVIDER:NAME, not {model}"
         )
     if provider == "openai":
-        return OpenAIModel(name, base_url, timeout)
+        return OpenAIModel(name, base_url, timeout, key_name)
     if provider == "local":
         return LocalModel(name)
-    return langchain_model.named(f"{provider}:{name}", base_url, timeout)
+    return langchain_model.named(f"{provider}:{name}", base_url, timeout, key_name)

@@ -5,8 +5,8 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from conceptagent.errors import CallFailed, InputError, Stopped
-from conceptagent.llm.chat import SAMPLING_TEMPERATURE, PassingFault, Reply, Request
+from conceptagent.errors import Stopped
+from conceptagent.llm.chat import KEY, SAMPLING_TEMPERATURE, PassingFault, Reply, Request
 from conceptagent.llm.faults import is_loopback, sorted_fault
 
 if TYPE_CHECKING:
@@ -20,11 +20,9 @@ _OPTIONAL = {
 }
 
 
-def client(base_url: str | None, timeout: float) -> "OpenAI":
+def client(base_url: str | None, timeout: float, key_name: str = KEY) -> "OpenAI":
     """Another server gets its own key, and nothing that belongs to the OpenAI account."""
-    if base_url and not re.match(r"https?://[^/]", base_url):
-        raise InputError("--base-url must start with http:// or https://")
-    key = os.environ.get("CONCEPTAGENT_API_KEY" if base_url else "OPENAI_API_KEY", "").strip()
+    key = os.environ.get(key_name if base_url else "OPENAI_API_KEY", "").strip()
     if not key and not base_url:
         raise Stopped("set OPENAI_API_KEY, or name a compatible server with --base-url")
     import openai
@@ -46,16 +44,16 @@ def client(base_url: str | None, timeout: float) -> "OpenAI":
 class OpenAIModel:
     """Learns from a server's refusals which optional parameters to leave out."""
 
-    def __init__(self, model: str, base_url: str | None, timeout: float) -> None:
+    def __init__(self, model: str, base_url: str | None, timeout: float, key_name: str) -> None:
         self.name = f"openai:{model}@{(base_url or '').rstrip('/')}"
         self.remote = not is_loopback(base_url or "")
-        self._model, self._base_url, self._timeout = model, base_url, timeout
+        self._model, self._connection = model, (base_url, timeout, key_name)
         # OpenAI's cap counts hidden reasoning too, and its models stop by themselves.
         self._left_out = set() if base_url else {"max_tokens"}
 
     @cached_property
     def _client(self) -> "OpenAI":
-        return client(self._base_url, self._timeout)
+        return client(*self._connection)
 
     def complete(self, request: Request) -> Reply:
         import openai
@@ -82,9 +80,7 @@ class OpenAIModel:
         reply, cut = _reply(answer)
         if cut and "max_tokens" in sent:  # Hidden reasoning used up the cap.
             self._left_out.add("max_tokens")
-            again = self.complete(request)
-            return Reply(again.text, again[1] + reply[1], again[2] + reply[2])
-        _check_whole(request, reply)
+            return reply._replace(again=True)
         return reply
 
 
@@ -97,15 +93,12 @@ def _reply(answer: Any) -> tuple[Reply, bool]:
         if isinstance(content, list):
             content = "".join(part.get("text", "") for part in content)
         text = content or message.get("reasoning") or message.get("reasoning_content") or ""
-        counts = (int(usage.get(f"{name}_tokens") or 0) for name in ("prompt", "completion"))
+        prompt, completion = (
+            int(usage.get(f"{name}_tokens") or 0) for name in ("prompt", "completion")
+        )
         thinking = not content or ("<think>" in content and "</think>" not in content)
-        return Reply(str(text), *counts), thinking and choice.get("finish_reason") == "length"
+        return Reply(str(text), prompt, completion), thinking and choice.get(
+            "finish_reason"
+        ) == "length"
     except (LookupError, TypeError, AttributeError, ValueError) as error:
         raise PassingFault("the server's reply is not a chat completion") from error
-
-
-def _check_whole(request: Request, reply: Reply) -> None:
-    """Ollama cuts a long prompt to its window without a word. The token count gives it away."""
-    at_window = any(abs(reply.prompt_tokens - window) <= 4 for window in (2048, 4096, 8192))
-    if at_window and sum(len(m["content"]) for m in request.messages) > 5 * reply.prompt_tokens:
-        raise CallFailed("the server cut the prompt to fit its context window: raise the window")

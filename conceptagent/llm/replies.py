@@ -15,7 +15,7 @@ _OTHER_NAMES = {
     "concept": ("answer", "final_answer", "label", "type"),
     "action": ("tool",),
     "argument": ("action_input", "input", "query", "mention", "arguments", "concept", "answer"),
-    "choice": ("verdict", "route", "page", "title", "answer"),
+    "choice": ("verdict", "final_verdict", "final_answer", "route", "page", "title", "answer"),
     "text": ("fact", "rationale", "name", "answer"),
 }
 LONGEST_READ = 50_000
@@ -80,9 +80,13 @@ def bare(text: str) -> str:
     return " ".join(_INVISIBLE.sub("", text).split()).strip("*_`'\"\u201c\u201d.,! ")
 
 
+def _spoken(reply: str) -> str:
+    return _THINKING.sub("", _INVISIBLE.sub("", reply[-LONGEST_READ:])).strip()
+
+
 def readings(form: type[F], reply: str) -> list[F]:
     """Every `form` that a reply holds, in order: JSON objects, or else `Name: value` lines."""
-    text = _THINKING.sub("", _INVISIBLE.sub("", reply[-LONGEST_READ:]))
+    text = _spoken(reply)
     for candidates in (_objects(text), _lines(text)):
         if found := [one for fields in candidates if (one := _filled(form, fields))]:
             return found
@@ -137,12 +141,16 @@ def _text(value: Any) -> str:
     if isinstance(value, dict) and len(value) == 1:  # {"query": "Paris"} for "Paris"
         value = next(iter(value.values()))
     text = "" if value is None or isinstance(value, dict | list) else str(value).strip()
-    return text.encode(errors="replace").decode()
+    return "" if text == "..." else text.encode(errors="replace").decode()  # An echoed format.
 
 
 def chosen(reply: str, choices: Sequence[str]) -> str | None:
     """The one choice that a reply makes. A reply that also quotes another is unreadable."""
     spelt = {bare(choice).casefold(): choice for choice in choices}
-    said = [one.choice for one in readings(Choice, reply)] or [_THINKING.sub("", reply)]
-    made = {spelt.get(bare(text).casefold()) for text in said}
+    text = _spoken(reply)
+    objects = (_filled(Choice, fields) for fields in (*_objects(text), *_lines(text)))
+    # A choice may also be a first sentence or a last line by itself.
+    lone = [re.split(r"[.\n]", text)[0], text.rpartition("\n")[2]]
+    said = [*(one.choice for one in objects if one), *lone]
+    made = {spelt[key] for one in said if (key := bare(one).casefold()) in spelt}
     return made.pop() if len(made) == 1 else None

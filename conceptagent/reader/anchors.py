@@ -31,10 +31,10 @@ def _phrases(name: str) -> list[str]:
         if nested or name.startswith("/") or ">" in name or plain(steps[0]) in _REST:
             return [plain(steps[-1])] if last is not None else [plain(" ".join(steps[-2:]))]
     listed = [plain(part).removeprefix("other ") for part in _LISTED.split(name.replace("_", " "))]
-    return [_spaced(part) for part in listed if part]
+    return [spaced(part) for part in listed if part]
 
 
-def _spaced(phrase: str) -> str:
+def spaced(phrase: str) -> str:
     """Parts `footballcoach`, where it ends in a concept's name and starts with a long word."""
     if " " in phrase or hierarchy().named(phrase) is not None:
         return phrase

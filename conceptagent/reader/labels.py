@@ -1,5 +1,6 @@
 """A user's label set: its file, and its spellings."""
 
+import csv
 import re
 from collections.abc import Iterable, Mapping
 from os import PathLike
@@ -14,6 +15,7 @@ MOST_CHARACTERS = 1000
 LabelSource = str | PathLike[str] | Iterable[str] | Mapping[str, str]
 
 _DESCRIBED = re.compile(r"\t+|: +| +[-\u2013\u2014] +")
+_HEADER = re.compile(r"(?:labels?|names?|concepts?)([,;\t]) ?description|labels?", re.IGNORECASE)
 _BULLET = re.compile(r"^(?:[-*\u2022]|\d+[.)]) +")
 
 
@@ -37,33 +39,52 @@ class Labels:
     @classmethod
     def load(cls, source: LabelSource) -> "Labels":
         if isinstance(source, Mapping):
-            return cls(source)
+            return cls({str(name): text or "" for name, text in source.items()})
         if not isinstance(source, str | PathLike):
             return cls(dict.fromkeys(map(str, source), ""))
         with reading(source):
-            lines = Path(source).read_text(encoding="utf-8-sig").splitlines()
-        found: dict[str, dict[str, tuple[str, str, str]]] = {}
-        for line in lines:
-            line = _unquoted(_BULLET.sub("", line.strip().rstrip(",;")))
-            name, *rest = (_unquoted(part) for part in _DESCRIBED.split(line, maxsplit=1))
-            heading = name.endswith(":") or (not found and name.casefold() == "labels")
-            if name and not heading and not name.startswith("# "):
-                entry = (line, name, "".join(rest))
-                found.setdefault(name.casefold(), {}).setdefault(line.casefold(), entry)
-        # "person - actor" beside "person - athlete" are two labels, not one described twice.
-        return cls(
-            dict(
-                (name, text) if len(alike) == 1 else (line, "")
-                for alike in found.values()
-                for line, name, text in alike.values()
-            )
-        )
+            text = Path(source).read_text(encoding="utf-8-sig")
+        if re.match(r'\s*[\[{]\s*"', text):
+            raise InputError(f"{source} is JSON: write one label a line")
+        return cls(_parsed(text))
 
     def match(self, text: str) -> str | None:
         """The label that `text` spells, in any letter case, spacing or number."""
         if text in self.described:
             return text
         return next((self._spellings[key] for key in _keys(text) if key in self._spellings), None)
+
+
+def _parsed(text: str) -> dict[str, str]:
+    stripped = (_unquoted(_BULLET.sub("", line.strip().rstrip(",;"))) for line in text.splitlines())
+    lines = [line for line in stripped if line and not line.startswith("# ")]
+    pairs = [_split(line) for line in lines]
+    for at, line in enumerate(lines[:2]):
+        if header := _HEADER.fullmatch(line):
+            lines = lines[at + 1 :]
+            rows = csv.reader(lines, delimiter=header[1] or "\t", skipinitialspace=True)
+            pairs = (
+                [(name, " ".join(rest)) for name, *rest in rows] if header[1] else pairs[at + 1 :]
+            )
+            break
+    # "Types:" is a heading, unless it stands among labels that have descriptions.
+    among = any(description for _, description in pairs)
+    kept = {
+        line.casefold(): (line, name.removesuffix(":"), description)
+        for at, (line, (name, description)) in reversed(
+            [*enumerate(zip(lines, pairs, strict=True))]
+        )
+        if not line.endswith(":") or (among and at)
+    }
+    entries = [*reversed(kept.values())]
+    if len({name.casefold() for _, name, _ in entries}) < len(entries):
+        return {line: "" for line, _, _ in entries}  # "person - actor", "person - athlete"
+    return {name: description for _, name, description in entries}
+
+
+def _split(line: str) -> tuple[str, str]:
+    name, *rest = map(_unquoted, _DESCRIBED.split(line, maxsplit=1))
+    return name, "".join(rest)
 
 
 def _keys(name: str) -> list[str]:

@@ -19,8 +19,9 @@ from conceptagent.result import Route, Step
 from conceptagent.sample import Slot
 
 _UNSURE = re.compile(
-    r"(i am |i m )?(unsure|not sure|uncertain|unknown|unclear|none|null|n a|entity|concept|"
-    r"(i )?(do not|don t|cannot|can t) (know|tell|say|determine))"
+    r"none|null|n a|entity|concept|(i am |i m |i |it is )?(unsure|uncertain|unknown|unclear|"
+    r"undetermined|unable|insufficient|not (sure|enough|known)|no (clue|idea|answer)|"
+    r"do not|don t|cannot|can t|can not)\b.*"
 )
 _CONCEPT = re.compile(r"(?=.*[^\W\d_])[\w&/+#.,'()\u2019-]+( [\w&/+#.,'()\u2019-]+){0,5}")
 

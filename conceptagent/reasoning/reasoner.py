@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 
 from conceptagent.cases.bank import Bank
 from conceptagent.cases.retrieval import Neighbours, Retriever
@@ -36,10 +36,8 @@ class Reasoner:
         exemplars = llm.prompts.texts["exemplars"].splitlines()
         self._exemplars = Bank.parse(exemplars, "exemplars.txt").cases
         self._source = llm.source if self._method.searches else None
-
-    @cached_property
-    def _classifier(self) -> RouteClassifier:
-        return RouteClassifier(self._retriever().bank)
+        classifies = name == "hybrid-classifier"
+        self._classifier = RouteClassifier(retriever("reader").bank) if classifies else None
 
     def jobs(
         self, slots: Sequence[Slot], hints: Sequence[Sequence[Guess]], trace: bool
@@ -50,7 +48,7 @@ class Reasoner:
         if trace or self._method.cases:
             reading = Reading([slot.contexts for slot in slots])
             near = [*self._retriever().nearest(slots, reading)]
-            if self._name == "hybrid-classifier":
+            if self._classifier:
                 routes = self._classifier.routes(reading)
         return [
             partial(self._solve, *given, trace)

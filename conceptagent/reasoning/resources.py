@@ -7,6 +7,7 @@ from functools import cached_property
 from conceptagent.knowledge.pages import Source
 from conceptagent.knowledge.sources import source
 from conceptagent.llm.caller import Budget, Caller
+from conceptagent.llm.chat import KEY
 from conceptagent.llm.exchange import Exchange
 from conceptagent.llm.models import chat_model
 from conceptagent.llm.prompts import Prompts
@@ -16,8 +17,8 @@ from conceptagent.settings import Settings
 class Llm:
     """A model with its prompts, cache and budget. Judges and builders use one too."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.model = chat_model(settings.model, settings.base_url, settings.timeout)
+    def __init__(self, settings: Settings, key_name: str = KEY) -> None:
+        self.model = chat_model(settings.model, settings.base_url, settings.timeout, key_name)
         self.prompts = Prompts(settings.prompts)
         self.caller = Caller(
             self.model, settings.cache, settings.timeout, Budget(settings.max_calls).take

@@ -61,6 +61,8 @@ def main(
     texts, checkpoint = rows.label_texts(named), work / "student.safetensors"
     student = distil(every, truth, (head, vectors), texts, steps, checkpoint, report)
     _write(student.requires_grad_(False), every[:: len(every) // 6000], held, out)
+    corpus = {row.sentence for row in named} | {" ".join(row.context) for row in written}
+    (out / "words.txt").write_text("\n".join(rows.common_words(corpus)) + "\n", encoding="utf-8")
 
 
 def _write(student: Student, sample: list[rows.Row], held: list[fewnerd.Named], out: Path) -> None:

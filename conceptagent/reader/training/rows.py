@@ -3,7 +3,7 @@
 import random
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -128,6 +128,12 @@ def _guess(named: Sequence[Named], work: Path) -> Iterator[Tensor]:
         shares = (hidden @ weight.T + bias).softmax(1)
         concepts = torch.tensor(list(words.values()))
         yield from torch.zeros(len(vectors), len(tree)).index_add_(1, concepts, shares)
+
+
+def common_words(sentences: Iterable[str]) -> list[str]:
+    """Words that are often in lower case, and so need not be names when they have a capital."""
+    seen = Counter(word for text in sentences for word in re.findall(r"(?<= )[A-Za-z]+\b", text))
+    return sorted(w for w, n in seen.items() if w.islower() and n > 1 and 6 * n > seen[w.title()])
 
 
 def label_texts(named: Sequence[Named], count: int = 14000) -> list[str]:
