@@ -4,17 +4,17 @@
 set -u
 typing=$1/typing out=$2
 common=("$typing/fewnerd-dev.jsonl" --labels "$typing/fewnerd-labels.txt"
-  --knowledge "$1/wikipedia/leads.jsonl.gz" --timeout 600 --concurrency 1)
+  --knowledge "$1/wikipedia/leads.jsonl.gz" --timeout 600 --concurrency 4)
 served=("${common[@]}" --model openai:SmolLM2-1.7B-Instruct --base-url http://127.0.0.1:8080/v1)
 
 conceptagent eval "${served[@]}" --limit 40 --method all -o "$out/methods"
-conceptagent eval "${served[@]}" --limit 100 --method reader --method cascade --send-share 1 \
-  -o "$out/cascade"
 
 gzip -dc "$typing/fewnerd-train.jsonl.gz" | head -n 12000 >"$out/cases.jsonl"
 conceptagent cases build "$out/cases.jsonl" -o "$out/bank.jsonl"
+conceptagent eval "${served[@]}" --limit 100 --method reader --method cascade --send-share 1 \
+  --cases "$out/bank.jsonl" -o "$out/cascade"
 for retriever in paper combined; do
-  conceptagent eval "${served[@]}" --limit 100 --method inductive --cases "$out/bank.jsonl" \
+  conceptagent eval "${served[@]}" --limit 60 --method inductive --cases "$out/bank.jsonl" \
     --retriever $retriever -o "$out/$retriever"
 done
 

@@ -12,7 +12,7 @@ from transformers import AutoModelForMaskedLM, AutoTokenizer, pipeline
 
 from conceptagent import Agent
 
-FILL_MASK_ROWS, NLI_ROWS, BATCH_ROWS = 400, 10, 30_000
+FILL_MASK_ROWS, NLI_ROWS, BATCH_ROWS = 400, 10, 20_000
 
 
 class FillMask:

@@ -92,8 +92,8 @@ def formats(some, folder):
 
 
 def memory(some, folder):
-    """Nine rows in ten have no slot, which keeps the run short and the row count high."""
-    mixed = [row if at % 10 == 0 else {"sentence": "x"} for at, row in enumerate(some)]
+    """Only one row in fifty has a slot, which keeps the run short and the row count high."""
+    mixed = [row if at % 50 == 0 else {"sentence": "x"} for at, row in enumerate(some)]
     for count in (100_000, 1_000_000):
         source = write_rows(folder / "many.jsonl", islice(cycle(mixed), count))
         command = [

@@ -22,7 +22,7 @@ ROWS = [
 
 
 def echo(asked):
-    word = asked["messages"][-1]["content"].rstrip('"').split()[-1]
+    word = asked["messages"][-1]["content"].split('"')[-2].split()[-1]
     return error(400, "no") if word == "fail" else {"concept": word}
 
 

@@ -11,9 +11,9 @@ from conceptagent.reader.labels import Labels
 from conceptagent.reader.network import network, table
 from conceptagent.reader.reading import Doubles, Reading
 
-SPILL = 0.15  # The weight of a concept that no label covers, against one that a label does.
-TEMPERING = 0.35  # How much of the training data's mix of concepts is taken back out.
-UNSAID = 0.7
+SPILL = 0.03  # The weight of a concept that no label covers, against one that a label does.
+TEMPERING = 0.25  # How much of the training data's mix of concepts is taken back out.
+UNSAID = 0.7  # How much of a broad concept's own share goes the way of its kinds.
 SHARPNESS = 12.0
 
 _REST = {"other", "others", "misc", "miscellaneous", "none", "else", "unknown", "o", "na", "n a"}

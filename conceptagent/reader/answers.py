@@ -11,8 +11,8 @@ from conceptagent.reader.network import table
 from conceptagent.reader.reading import Doubles, Reading, with_kinds
 
 ALTERNATIVES = 4
-BOLDNESS = 0.3  # A concept ten times as rare is worth twice as much.
-FLOOR = 0.003  # Rarity beyond this share earns nothing more.
+BOLDNESS = 0.4  # A concept ten times as rare is worth 2.5 times as much.
+FLOOR = 0.015  # Rarity beyond this share earns nothing more.
 GROUPING = 0.8  # The worth of a heading such as "body of water", against an everyday word.
 
 

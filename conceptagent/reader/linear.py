@@ -8,7 +8,7 @@ from conceptagent.reader.network import unit
 from conceptagent.reader.reading import Reading
 
 ROUNDS = 120
-PENALTY = 0.25
+PENALTY = 2.0
 
 
 def features(reading: Reading) -> Floats:

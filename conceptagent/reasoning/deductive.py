@@ -40,7 +40,6 @@ def deductive(attempt: Attempt) -> str | None:
             try:
                 return attempt.concept(move.argument)
             except Unreadable:
-                facts[""] = f"Draft answer: {quoted(move.argument)}"
                 break
         if (key := plain(move.argument)) in facts:
             break  # Nothing new can come of the same search.
@@ -48,7 +47,9 @@ def deductive(attempt: Attempt) -> str | None:
         attempt.steps.append(seen)
         facts[key] = f"Fact: {quoted(seen.text)}" if seen.source else ""
         turns.append({"role": "assistant", "content": quoted(move.model_dump())})
-        turns.append({"role": "user", "content": f"Observation: {quoted(seen.text)}"})
+        turns.append(
+            {"role": "user", "content": attempt.fragment("observation", text=quoted(seen.text))}
+        )
     else:
         attempt.note("limit", f"{MOST_STEPS} steps")
     return attempt.answer("reasoned", Reasoned, attempt.exemplars, [*filter(None, facts.values())])

@@ -14,7 +14,7 @@ from torch import Tensor
 from conceptagent.reader.concepts import MODEL, hierarchy
 from conceptagent.reader.training import export, fewnerd, rows
 from conceptagent.reader.training.features import DEVICE, teacher_vectors
-from conceptagent.reader.training.student import Student, distil, student_tokenizer
+from conceptagent.reader.training.student import Stage, Student, distil, student_tokenizer
 from conceptagent.reader.training.teacher import Head, Output, Truth, taught
 from conceptagent.reader.window import label_context
 
@@ -25,7 +25,7 @@ def main(
     work: Annotated[Path, typer.Option(help="Folder for checkpoints")],
     sentences: Annotated[Path, typer.Option(help="Written sentences")] = Path("data/reader"),
     out: Annotated[Path, typer.Option(help="Folder for the model")] = MODEL,
-    steps: Annotated[int, typer.Option(help="Student steps of 64 rows")] = 6500,
+    steps: Annotated[int, typer.Option(help="Steps of 64 rows in the first stage")] = 6500,
 ) -> None:
     torch.manual_seed(0)
     work.mkdir(parents=True, exist_ok=True)
@@ -36,8 +36,10 @@ def main(
     tuning = [[row.context for row in held], [row.context for row in held_written]]
     contexts = [*([row.context for row in part] for part in parts), *tuning]
     vectors = torch.cat([teacher_vectors(part, work) for part in contexts]).float()
-    vectors = ((vectors - vectors.mean(0)) / vectors.std(0)).half()
-    truth = Truth(every, [row.label for row in fewnerd.read(natural)])
+    centre, spread = vectors.mean(0), vectors.std(0)
+    vectors = ((vectors - centre) / spread).half()
+    mix = [row.label for row in fewnerd.read(natural)]
+    truth = Truth(every, mix)
 
     def accuracy(output: Output) -> str:
         wanted = torch.tensor([rows.LABELS.index(row.label) for row in held])
@@ -59,7 +61,18 @@ def main(
     head.load_state_dict(load_file(stored))
     print("teacher:", accuracy(head(vectors[len(every) :].float().to(DEVICE))), flush=True)
     texts, checkpoint = rows.label_texts(named), work / "student.safetensors"
-    student = distil(every, truth, (head, vectors), texts, steps, checkpoint, report)
+    distil(Stage(every, truth, vectors, 0, steps, 1, 0.3), head, texts, checkpoint, report)
+
+    # The last stage is on short text, with a quarter of the earlier rows so that they are not lost.
+    short = [row for part in rows.written(sentences / "short") for row in part]
+    new = [rows.cropped(parts[0][:29_000], 7000) + rows.cropped(written, 9000), short]
+    fresh = (
+        torch.cat([teacher_vectors([r.context for r in part], work) for part in new]) - centre
+    ) / spread
+    last = [*new[0], *new[1], *(row._replace(repeats=1) for row in every[::4])]
+    both = torch.cat([fresh.half(), vectors[: len(every) : 4]])
+    stage = Stage(last, Truth(last, mix), both, steps, steps + steps // 5, 0.4, 0.7)
+    student = distil(stage, head, texts, checkpoint, report)
     _write(student.requires_grad_(False), every[:: len(every) // 6000], held, out)
     corpus = {row.sentence for row in named} | {" ".join(row.context) for row in written}
     (out / "words.txt").write_text("\n".join(rows.common_words(corpus)) + "\n", encoding="utf-8")

@@ -62,6 +62,16 @@ def written(folder: Path) -> tuple[list[Row], list[Row]]:
     return learning, tuning
 
 
+def cropped(rows: Sequence[Row], count: int) -> list[Row]:
+    """Rows cut to a few words around the slot, which teach how little a few words may say."""
+    dice, crops = random.Random(0), []
+    for row in dice.sample(rows, count):
+        left, right = row.context.left.split(" "), row.context.right.split(" ")
+        kept = Context(" ".join(left[-dice.randint(1, 6) :]), " ".join(right[: dice.randint(3, 7)]))
+        crops.append(Row(kept, row.concepts, row.exact / 2))
+    return crops
+
+
 def phrases(named: Sequence[Named]) -> list[Row]:
     """Hides common nouns and pronouns, which say their own concept, in the corpus's sentences."""
     sentences = sorted({row.sentence + " " for row in named})

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from safetensors.torch import load_file, save_file
@@ -73,17 +74,30 @@ def _imitation(output: Output, taught: Output) -> Tensor:
     return 0.7 * concepts + labels + 2 * hidden
 
 
+class Stage(NamedTuple):
+    """The steps from `start` to `end`, of 64 rows each. `vectors` are the teacher's for the rows.
+
+    `pace` scales the learning rates, and `trust` weighs the rows' own truth against the teacher.
+    """
+
+    rows: Sequence[Row]
+    truth: Truth
+    vectors: Tensor
+    start: int
+    end: int
+    pace: float
+    trust: float
+
+
 def distil(
-    rows: Sequence[Row],
-    truth: Truth,
-    teacher: tuple[Head, Tensor],
+    stage: Stage,
+    taught: Head,
     texts: Sequence[str],
-    steps: int,
     checkpoint: Path,
     report: Callable[[Student], str],
 ) -> Student:
-    """Trains for `steps` steps of 64 rows, going on from the checkpoint if there is one."""
-    (taught, vectors), student = teacher, Student().to(DEVICE)
+    """Trains to the end of the stage, going on from the checkpoint if there is one."""
+    rows, steps, student = stage.rows, stage.end, Student().to(DEVICE)
     student.head.concepts.load_state_dict(taught.concepts.state_dict())
     student.head.labels.load_state_dict(taught.labels.state_dict())
     if checkpoint.exists():
@@ -108,7 +122,8 @@ def distil(
         [{"params": part.parameters()} for part, _ in parts], betas=(0.9, 0.98), fused=True
     )
     for step in range(first + 1, steps + 1):
-        pace = min((step - first) / 250, 1, (steps - step + 1) / (0.7 * steps))
+        fading = (steps - step + 1) / (0.7 * (steps - stage.start))
+        pace = stage.pace * min((step - first) / 250, 1, fading)
         for settings, (_, rate) in zip(optimiser.param_groups, parts, strict=True):
             settings["lr"] = rate * pace
         chosen, words = [next(groups) for _ in range(GROUPS_A_STEP)], next(text_groups)
@@ -118,10 +133,12 @@ def distil(
             slots = student.encoder([*batch, _filler(batch)])
             output = student.head(slots[: len(at)])
             meant = student.meaning(slots[len(at) : -1]).float()
-            lesson = taught(vectors[at].to(DEVICE, torch.bfloat16))
+            lesson = taught(stage.vectors[at].to(DEVICE, torch.bfloat16))
         missed = 1 - functional.cosine_similarity(meant, meanings[words].to(DEVICE)).mean()
         optimiser.zero_grad()
-        torch.autograd.backward(_imitation(output, lesson) + 0.3 * truth.loss(output, at) + missed)
+        torch.autograd.backward(
+            _imitation(output, lesson) + stage.trust * stage.truth.loss(output, at) + missed
+        )
         nn.utils.clip_grad_norm_(student.parameters(), 5.0, foreach=True)
         optimiser.step()
         if step % 1000 == 0 or step == steps:
