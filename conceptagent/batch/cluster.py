@@ -109,7 +109,6 @@ def _packed(item: Sample | InputError) -> object:
 def _agent(options: str) -> Agent:
     """Ray reuses a worker's process, so each loads the models once."""
     os.environ["CONCEPTAGENT_THREADS"] = "1"
-    os.environ["TOKENIZERS_PARALLELISM"] = "false"
     return Agent(**json.loads(options))
 
 

@@ -4,14 +4,13 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from conceptagent.errors import CallFailed, Stopped, needs, one_line
 from conceptagent.llm.chat import PassingFault
 from conceptagent.llm.faults import retrying, sorted_fault
 from conceptagent.llm.openai_api import client
 from conceptagent.reader.concepts import Floats
-from conceptagent.reader.network import Session, unit
+from conceptagent.reader.network import Session, network, unit
 from conceptagent.store import Store, digest
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
@@ -52,18 +51,12 @@ def _fetched(name: str) -> str:
 
 
 def _onnx() -> Embedder:
-    session, tokenizer = (
-        Session(_fetched("onnx/model_quantized.onnx")),
-        Tokenizer.from_file(_fetched("tokenizer.json")),
-    )
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(256)
+    session, pieces = Session(_fetched("onnx/model_quantized.onnx")), network().pieces
+    start, _, end = pieces.specials  # The reader is a MiniLM too, with the same vocabulary.
 
     def embed(texts: Sequence[str]) -> Floats:
         # One text a run: this model scales its integers by the whole batch.
-        rows = [
-            np.array([found.ids], np.int64) for found in tokenizer.encode_batch_fast(list(texts))
-        ]
+        rows = [np.array([[start, *pieces(text)[0][:254], end]], np.int64) for text in texts]
         feeds = [
             {
                 "input_ids": ids,

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-from tokenizers import Tokenizer
 
 from conceptagent.reader.concepts import MODEL, Floats
+from conceptagent.reader.pieces import WordPieces
 from conceptagent.reader.window import Context, by_length, label_context, windows
 from conceptagent.store import file_digest
 
@@ -58,14 +58,13 @@ def unit(vectors: Floats) -> Floats:
 class Network:
     def __init__(self) -> None:
         self._session = Session(MODEL / "reader.onnx")
-        self._tokenizer = Tokenizer.from_file(str(MODEL / "tokenizer.json"))
-        self._tokenizer.encode_special_tokens = True  # A user's "[SEP]" is text.
+        self.pieces = WordPieces((MODEL / "tokenizer.json").read_text(encoding="utf-8"))
         settings = json.loads((MODEL / "settings.json").read_text(encoding="utf-8"))
         self.labels: list[str] = settings["labels"]
         self.temperature: float = settings["temperature"]
 
     def run(self, contexts: Sequence[Context], *outputs: str) -> list[Floats]:
-        found = windows(self._tokenizer, contexts)
+        found = windows(self.pieces, contexts)
         groups = by_length(found, self._session.group_size)
         feeds = [
             {

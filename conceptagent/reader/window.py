@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
-
-from tokenizers import Encoding, Tokenizer
+from typing import NamedTuple, Protocol
 
 TOKENS_A_SIDE = 24
 CHARACTERS_A_SIDE = 400
@@ -50,32 +48,32 @@ def respell(text: str) -> str:
     return _SPELLING.sub(lambda match: _SPELLINGS[match[0]], text)
 
 
-def windows(
-    tokenizer: Tokenizer,
-    contexts: Sequence[Context],
-    specials: tuple[str, str, str] = ("[CLS]", "[MASK]", "[SEP]"),
-) -> list[Window]:
+class Pieces(Protocol):
+    """A tokenizer. `specials` are the ids of the start, the mask and the end."""
+
+    specials: tuple[int, int, int]
+
+    def __call__(self, text: str) -> tuple[list[int], list[int]]:
+        """The text's token ids, and a 1 for each token that starts with a capital."""
+
+
+def windows(pieces: Pieces, contexts: Sequence[Context]) -> list[Window]:
     """Windows are counted in tokens, so spacing around punctuation cannot move their edges."""
-    start, mask, end = (tokenizer.token_to_id(special) or 0 for special in specials)
-    sides = [
-        respell(side)
-        for left, right in contexts
-        for side in (left[-CHARACTERS_A_SIDE:], right[:CHARACTERS_A_SIDE])
-    ]
-    encodings = tokenizer.encode_batch(sides, add_special_tokens=False)
+    start, mask, end = pieces.specials
     found = []
-    for at in range(0, len(sides), 2):
-        left, left_capitals = _cut(sides[at], encodings[at], slice(-TOKENS_A_SIDE, None))
-        right, right_capitals = _cut(sides[at + 1], encodings[at + 1], slice(TOKENS_A_SIDE))
+    for before, after in contexts:
+        left, left_capitals = _cut(pieces, before[-CHARACTERS_A_SIDE:], slice(-TOKENS_A_SIDE, None))
+        right, right_capitals = _cut(pieces, after[:CHARACTERS_A_SIDE], slice(TOKENS_A_SIDE))
         ids = [start, *left, mask, *right, end]
         found.append(Window(ids, [0, *left_capitals, 0, *right_capitals, 0], len(left) + 1))
     return found
 
 
-def _cut(text: str, encoding: Encoding, part: slice) -> tuple[list[int], list[int]]:
+def _cut(pieces: Pieces, text: str, part: slice) -> tuple[list[int], list[int]]:
+    ids, capitals = pieces(text := respell(text))
     # Text in capitals throughout says nothing about which words are names.
-    text = text.lower() if text.isupper() and len(text) > 12 else text
-    return encoding.ids[part], [int(text[a : a + 1].isupper()) for a, _ in encoding.offsets[part]]
+    shouted = text.isupper() and len(text) > 12
+    return ids[part], [0] * len(ids[part]) if shouted else capitals[part]
 
 
 def by_length(found: Sequence[Window], size: int) -> list[list[int]]:

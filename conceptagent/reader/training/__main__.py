@@ -81,7 +81,7 @@ def main(
 def _write(student: Student, sample: list[rows.Row], held: list[fewnerd.Named], out: Path) -> None:
     contexts, names = [row.context for row in sample], [*map(label_context, hierarchy().aliases)]
     onnx.save(export.graph(student, contexts[::3] + names[::10]), out / "reader.onnx")
-    student_tokenizer().save(str(out / "tokenizer.json"), pretty=False)
+    (out / "tokenizer.json").write_text(student_tokenizer(), encoding="utf-8")
     shares = student.head(student.read(contexts)).concepts.softmax(1)
     rooted = (shares @ torch.from_numpy(hierarchy().under).to(DEVICE)).sqrt()
     np.savez(

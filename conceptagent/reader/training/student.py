@@ -2,17 +2,18 @@
 
 import random
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import torch
 from safetensors.torch import load_file, save_file
 from sentence_transformers import SentenceTransformer
-from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoTokenizer
 
+from conceptagent.reader.pieces import WordPieces
 from conceptagent.reader.training.encoder import Encoder
 from conceptagent.reader.training.features import DEVICE
 from conceptagent.reader.training.rows import Row
@@ -24,11 +25,10 @@ GROUP, GROUPS_A_STEP, TEXTS_A_STEP = 16, 4, 12
 TOKEN_MULTIPLE = 48
 
 
-def student_tokenizer() -> Tokenizer:
-    tokenizer: Tokenizer = AutoTokenizer.from_pretrained(STUDENT).backend_tokenizer
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    return tokenizer
+@cache
+def student_tokenizer() -> str:
+    """The tokenizer's definition, as JSON."""
+    return str(AutoTokenizer.from_pretrained(STUDENT).backend_tokenizer.to_str())
 
 
 class Student(nn.Module):
@@ -43,7 +43,7 @@ class Student(nn.Module):
 
     @torch.no_grad()
     def read(self, contexts: Sequence[Context]) -> Tensor:
-        found = windows(student_tokenizer(), contexts)
+        found = windows(WordPieces(student_tokenizer()), contexts)
         vectors = torch.empty(len(found), self.encoder.width, device=DEVICE)
         for group in by_length(found, 64):
             with torch.autocast(DEVICE, torch.bfloat16):
@@ -105,8 +105,8 @@ def distil(
     first = int(student.get_buffer("step"))
     if first >= steps:
         return student
-    found = windows(student_tokenizer(), [row.context for row in rows])
-    worded = windows(student_tokenizer(), [label_context(text) for text in texts])
+    found = windows(WordPieces(student_tokenizer()), [row.context for row in rows])
+    worded = windows(WordPieces(student_tokenizer()), [label_context(text) for text in texts])
     meanings = torch.as_tensor(SentenceTransformer(STUDENT).encode(list(texts), batch_size=256))
     random.seed(first)
     groups = _groups(found, [at for at, row in enumerate(rows) for _ in range(row.repeats)], GROUP)
