@@ -119,8 +119,8 @@ class _Decoder:
         import torch
 
         unread = torch.tensor([self.tokens[self._read :]], device=self._model.device)
-        out = self._model(unread, past_key_values=self._states, use_cache=True, logits_to_keep=1)
-        self._states, self._read = out.past_key_values, len(self.tokens)
+        out = self._model(unread, cache=self._states, use_cache=True, logits_to_keep=1)
+        self._states, self._read = out.cache, len(self.tokens)
         return out.logits[0, -1].float().cpu()
 
     def _free(self, field: Mapping[str, Any]) -> str:
