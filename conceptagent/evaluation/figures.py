@@ -1,5 +1,6 @@
 """The summary as tables and plots, for the terminal and the report."""
 
+import math
 from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any, NamedTuple
@@ -80,7 +81,9 @@ class Point(NamedTuple):
 
 def plot(points: Sequence[Point], joined: bool = False) -> str:
     """An SVG of accuracy against tokens a sample. Labels keep clear of each other."""
-    most = max([point.tokens for point in points] + [10]) * 1.25
+    quarter = max([point.tokens for point in points] + [10]) * 1.2 / 4
+    unit = 10 ** math.floor(math.log10(quarter))
+    most = 4 * unit * math.ceil(quarter / unit)
     parts, taken = [], list[tuple[float, float, float]]()
 
     def place(point: Point) -> tuple[float, float]:
