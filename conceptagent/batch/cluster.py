@@ -1,11 +1,14 @@
 """Spreads a batch's blocks over Ray Data. Reading, order and resuming stay with the driver."""
 
+import gc
 import json
 import logging
 import os
+import threading
+import time
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import fields
 from functools import lru_cache
 from itertools import islice
@@ -41,6 +44,7 @@ def cluster(agent: Agent, address: str) -> Iterator[Solver]:
         ray.init(address, **quiet)
     except (ConnectionError, ValueError) as error:
         raise Stopped(f"cannot reach Ray at {address}: {one_line(error)}") from error
+    earlier = set(threading.enumerate())
     context = ray.data.DataContext.get_current()
     context.execution_options.preserve_order, context.enable_progress_bars = True, False
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
@@ -54,6 +58,12 @@ def cluster(agent: Agent, address: str) -> Iterator[Solver]:
     except ray.exceptions.RayError as error:
         raise Stopped(f"Ray failed: {one_line(error)}") from error
     finally:
+        # Ray Data cleans up on threads, and one that outlives the shutdown kills the process.
+        deadline = time.monotonic() + 2
+        gc.collect()
+        for thread in set(threading.enumerate()) - earlier:
+            with suppress(RuntimeError, AssertionError):  # Threads that Python did not start.
+                thread.join(max(deadline - time.monotonic(), 0))
         ray.shutdown()
 
 

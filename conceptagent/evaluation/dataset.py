@@ -63,7 +63,7 @@ def _screen(
     if leaks(sentence, mention.types[0]):
         return mention, sentence, "context leak"
     try:
-        reason = llm and _asked(llm.exchange(halted), mention, sentence, llm_leaks)
+        reason = _asked(llm.exchange(halted), mention, sentence, llm_leaks) if llm else None
     except CallFailed:
         reason = "call failed"
     return mention, sentence, reason
