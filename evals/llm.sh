@@ -8,15 +8,8 @@ common=("$typing/fewnerd-dev.jsonl" --labels "$typing/fewnerd-labels.txt"
 served=("${common[@]}" --model openai:SmolLM2-1.7B-Instruct --base-url http://127.0.0.1:8080/v1)
 
 conceptagent eval "${served[@]}" --limit 40 --method all -o "$out/methods"
-
-gzip -dc "$typing/fewnerd-train.jsonl.gz" | head -n 12000 >"$out/cases.jsonl"
-conceptagent cases build "$out/cases.jsonl" -o "$out/bank.jsonl"
+conceptagent eval "${served[@]}" --limit 40 --method inductive --retriever paper -o "$out/paper"
 conceptagent eval "${served[@]}" --limit 100 --method reader --method cascade --send-share 1 \
-  --cases "$out/bank.jsonl" -o "$out/cascade"
-for retriever in paper combined; do
-  conceptagent eval "${served[@]}" --limit 60 --method inductive --cases "$out/bank.jsonl" \
-    --retriever $retriever -o "$out/$retriever"
-done
-
+  -o "$out/cascade"
 conceptagent eval "${common[@]}" --limit 30 --method hybrid \
   --model local:HuggingFaceTB/SmolLM2-1.7B-Instruct -o "$out/local"

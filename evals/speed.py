@@ -113,6 +113,7 @@ def memory(some, folder):
 def concurrency(some, folder):
     from servers import Chat
 
+    Agent().case_retriever().index  # noqa: B018  Built once, on a user's first run.
     for method, calls in (("cot", 1), ("hybrid", 2)):
         with Chat() as chat:
             chat.delay, count = 0.5, 1920 // calls

@@ -84,6 +84,8 @@ class Retriever:
             parts += np.split(embedded, len(texts) // len(found))
         if weights.key:
             parts.append((reading or Reading([s.contexts for s in found])).keys * weights.key**0.5)
+        # faiss scans 8-bit codes with SIMD only if their width is a multiple of 16.
+        parts.append(np.zeros((len(found), -sum(part.shape[1] for part in parts) % 16), np.float32))
         return np.hstack(parts).astype(np.float32)
 
     @cached_property
