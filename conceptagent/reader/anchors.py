@@ -160,11 +160,6 @@ class Anchored:
         matrix[ROOT] = 0
         return np.asarray(matrix / (table("prior") @ matrix) ** TEMPERING)
 
-    @cached_property
-    def prior(self) -> Doubles:
-        """How common each label is in the text that the reader learnt from."""
-        return _shares(table("prior") @ self._matrix)
-
     def shares(self, reading: Reading) -> Doubles:
         if self._fewnerd is not None:
             return _shares(reading.fewnerd[:, self._fewnerd])

@@ -7,7 +7,6 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from conceptagent.errors import InputError, reading
 from conceptagent.reader import linear
@@ -21,7 +20,6 @@ from conceptagent.store import replacing
 
 FORMAT, VERSION = "conceptagent-reader", 1
 TRUST = 0.8  # The weight of the untrained scores, which the examples then correct.
-QUOTA_SKEW = 0.75
 MOST_CELLS = 200_000_000
 
 Example = tuple[Sequence[Context], str]
@@ -50,17 +48,7 @@ class Trained(Anchored):
             start.append(self._start(found).astype(np.float32))
         numbers = {name: at for at, name in enumerate(self.labels.names)}
         classes = np.array([numbers[label] for _, label in self.examples])
-        return linear.fit(np.vstack(rows), classes, np.vstack(start) + self._quota_skew(classes))
-
-    def _quota_skew(self, classes: NDArray[np.intp]) -> Floats:
-        """Five examples a label do not mean that the labels are equally common.
-
-        Where most labels have the same count, the loss takes that skew and the weights do not.
-        """
-        counts = np.bincount(classes, minlength=len(self.labels.names))
-        by_quota = 2 * np.sum(counts == counts.max()) > np.count_nonzero(counts)
-        skew = np.log((counts + 0.5) / counts.sum() / self.prior)
-        return np.asarray(QUOTA_SKEW * by_quota * skew, np.float32)
+        return linear.fit(np.vstack(rows), classes, np.vstack(start))
 
     def shares(self, reading: Reading) -> Doubles:
         rows = linear.features(reading).astype(np.float64)
