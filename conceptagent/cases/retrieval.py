@@ -88,10 +88,15 @@ class Retriever:
         parts.append(np.zeros((len(found), -sum(part.shape[1] for part in parts) % 16), np.float32))
         return np.hstack(parts).astype(np.float32)
 
+    def _case_vectors(self, cases: Sequence[Case]) -> Floats:
+        return self._vectors([slots(Sample(case.sentence))[0] for case in cases])
+
     @cached_property
     def index(self) -> Any:
         sentences = [case.sentence for case in self.bank.cases]
-        key = digest(sentences, self.weights[:3], self._embedder, network().fingerprint)
+        # With the vectors' width, so that an index laid out by other code is never found.
+        layout = (self.weights[:3], self._case_vectors(self.bank.cases[:1]).shape[1])
+        key = digest(sentences, layout, self._embedder, network().fingerprint)
         path = cache_folder() / f"cases-1-{key[:24]}.faiss"
         if not path.exists():
             if len(sentences) > 5000:
@@ -105,9 +110,7 @@ class Retriever:
     def _built(self) -> Any:
         faiss, cases = _faiss(), self.bank.cases
         parts = [
-            self._vectors(
-                [slots(Sample(case.sentence))[0] for case in cases[at : at + 1024]]
-            ).astype(np.float16)
+            self._case_vectors(cases[at : at + 1024]).astype(np.float16)
             for at in range(0, len(cases), 1024)
         ]
         if len(cases) <= EXACT_UP_TO:
