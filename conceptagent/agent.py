@@ -115,10 +115,7 @@ class Agent(Settings):
         self, given: Iterable[list[Found]], trace: bool
     ) -> Generator[Result, None, None]:
         jobs = (job for block in given for job in self._jobs(block, trace))
-        if self.method == "reader":
-            never = threading.Event()
-            return (job(never) for job in jobs)
-        return in_order(jobs, self.concurrency)
+        return in_order(jobs, 0 if self.method == "reader" else self.concurrency)
 
     def _jobs(self, block: list[Found], trace: bool) -> Iterator[Job[Result]]:
         """One job a text, which runs the jobs of its slots."""

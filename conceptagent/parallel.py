@@ -18,8 +18,14 @@ Job = Callable[[threading.Event], T]
 
 
 def in_order(jobs: Iterable[Job[T]], workers: int) -> Generator[T, None, None]:
-    """The jobs' results in their order. A job's error sets the event that halts the rest."""
+    """The jobs' results in their order. A job's error sets the event that halts the rest.
+
+    With no workers the jobs run in this thread, which is faster for jobs that never wait.
+    """
     halted, causes = threading.Event(), list[BaseException]()
+    if not workers:
+        yield from (job(halted) for job in jobs)
+        return
     waiting = SimpleQueue[tuple[Job[T], Future[T]] | None]()
     pending = deque[Future[T]]()
     threads: list[threading.Thread] = []

@@ -87,11 +87,9 @@ def build(
 ) -> dict[str, Any]:
     """Writes the set and, beside it, the report that it returns."""
     before, after, dropped = Counter[str](), Counter[str](), dict.fromkeys(FILTERS, 0)
-    jobs, never = (partial(_screen, one, llm, llm_leaks) for one in found), threading.Event()
+    jobs = (partial(_screen, one, llm, llm_leaks) for one in found)
     with replacing(out) as scratch, scratch.open("w", encoding="utf-8") as file:
-        for mention, sentence, reason in (
-            in_order(jobs, concurrency) if llm else (job(never) for job in jobs)
-        ):
+        for mention, sentence, reason in in_order(jobs, concurrency if llm else 0):
             before.update(mention.types[:1])
             if reason:
                 dropped[reason] += 1

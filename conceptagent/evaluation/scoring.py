@@ -24,10 +24,7 @@ class Scoring:
         self._class_of = cache(self._find_class)
 
     def _run(self, jobs: Iterable[Job[T]]) -> list[T]:
-        if isinstance(self._judge, ByModel):
-            return list(in_order(jobs, self._concurrency))
-        never = threading.Event()
-        return [job(never) for job in jobs]
+        return list(in_order(jobs, self._concurrency if isinstance(self._judge, ByModel) else 0))
 
     def _find_class(self, answer: str) -> str | None:
         """The reference class that an answer names, or else the narrowest that covers it."""
