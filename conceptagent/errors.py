@@ -1,7 +1,9 @@
 """What can go wrong. Every message is one line that a user can act on."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
 
 
 class ConceptAgentError(Exception):
@@ -34,6 +36,18 @@ def needs(extra: str) -> Iterator[None]:
             f"{error.name} is not installed. "
             f'In the conceptagent checkout, run: pip install ".[{extra}]"'
         ) from error
+
+
+def with_torch(package: str, **modules: str) -> Callable[[str], Any]:
+    """A package's `__getattr__`, for the names whose modules take seconds to import torch."""
+
+    def find(name: str) -> Any:
+        if name not in modules:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        with needs("torch"):
+            return getattr(import_module(f"{package}.{modules[name]}"), name)
+
+    return find
 
 
 @contextmanager

@@ -78,6 +78,22 @@ def lines(path: Path, name: object = None) -> Iterator[str]:
             raise InputError(f"{name or path} is a damaged gzip file") from error
 
 
+def files_in(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    """A file itself, or a folder's files of these kinds, gzipped or not, less hidden ones."""
+    if not path.is_dir():
+        return [path]
+    found = sorted(
+        file
+        for file in path.rglob("*")
+        if file.name.lower().removesuffix(".gz").endswith(suffixes)
+        and not any(part.startswith(".") for part in file.relative_to(path).parts)
+        and file.is_file()
+    )
+    if not found:
+        raise InputError(f"{path} has no file that ends in {', '.join(suffixes)}")
+    return found
+
+
 class Table:
     """A file of rows. Its header is the first line that names one of the `wanted` columns."""
 
@@ -164,6 +180,9 @@ class Table:
             below = (other for other in found if other.start == after and other.names[1:])
             return next(below, header) if sum(map(bool, header.names)) == 1 else header
         return None
+
+    def has_header(self) -> bool:
+        return self._header() is not None
 
     def _csv(self) -> Iterator[Row]:
         if not self._start:

@@ -1,6 +1,5 @@
 """`train`, `cases build` and `dataset build`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,8 @@ import typer
 
 from conceptagent.agent import Agent
 from conceptagent.cases.bank import Bank
-from conceptagent.cli.options import MODEL_OPTIONS, Column, LabelColumn, Options, Yes, shared
+from conceptagent.cli.options import MODEL_OPTIONS, Column, LabelColumn, Options, Out, Yes, shared
+from conceptagent.cli.outputs import replaceable
 from conceptagent.cli.terminal import confirm_cost, resumable, say, show_table
 from conceptagent.errors import InputError
 from conceptagent.evaluation import casework, corpora
@@ -20,17 +20,6 @@ from conceptagent.reasoning.resources import Llm
 from conceptagent.settings import Settings
 
 Data = Annotated[Path, typer.Argument(help="A file of sentences and their concepts.")]
-Out = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
-
-
-def _replaceable(out: Path, opens: Callable[[Path], object]) -> None:
-    """Only a file of the same kind may be written over."""
-    try:
-        ours = not out.exists() or (out.is_file() and (not out.stat().st_size or opens(out)))
-    except InputError:
-        ours = False
-    if not ours:
-        raise InputError(f"{out} exists and this command did not write it: name another output")
 
 
 def _llm(settings: Settings, option: str) -> Llm:
@@ -49,7 +38,7 @@ def train(
     options: Options,
 ) -> None:
     """Fit the reader to your own examples, such as an LLM batch's output."""
-    _replaceable(out, Trained.load)
+    replaceable(out, Trained.load)
     trained = fit(data, column=column, label_column=label_column, **options)
     trained.save(out)
     say(
@@ -75,7 +64,7 @@ def cases(
     options: Options,
 ) -> None:
     """Make a case bank from a labelled file."""
-    _replaceable(out, Bank.load)
+    replaceable(out, Bank.load)
     bank, agent = (
         casework.bank_of(labelled(data, column, label_column)),
         Agent(**options, method="reader"),
@@ -114,7 +103,7 @@ def dataset(
     options: Options,
 ) -> None:
     """Make a masked data set. With --model, drop samples whose name the model can guess."""
-    _replaceable(out, lambda path: report_path(path).exists())
+    replaceable(out, lambda path: report_path(path).exists())
     settings = Settings(**options)
     llm = _llm(settings, "--llm-leaks") if llm_leaks or settings.model else None
     if llm:

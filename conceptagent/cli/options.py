@@ -18,6 +18,13 @@ LabelColumn = Annotated[str | None, Option(help="The column of concepts.")]
 Trace = Annotated[bool, Option("--trace", help="Add the steps and the three nearest cases.")]
 Restart = Annotated[bool, Option("--restart", help="Replace results that an earlier run wrote.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Send over 1,000 rows to a remote model.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Out = Annotated[Path, Option("--output", "-o", help="The file to write.")]
+OutFolder = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
+Encoder = Annotated[str | None, Option(help="A hub encoder, or its folder, to fine-tune.")]
+Epochs = Annotated[int, Option(help="Passes over the data.")]
+Minutes = Annotated[float, Option(help="A slow machine ends its training within this time.")]
+Seed = Annotated[int, Option(help="For the order of the data and the first weights.")]
 
 _SHARED: dict[str, tuple[Any, str]] = {
     "model": (str | None, "openai:NAME, local:HUB_ID_OR_FOLDER or PROVIDER:NAME."),

@@ -3,7 +3,8 @@
 import re
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import typer
@@ -75,6 +76,33 @@ def progress(name: str, total: int) -> Iterator[Watcher]:
     finally:
         if done:
             show("\n")
+
+
+def occasionally(seconds: float = 10) -> Callable[[str], None]:
+    """Says a line if the last was long enough ago."""
+    shown = time.monotonic()
+
+    def tell(text: str) -> None:
+        nonlocal shown
+        if time.monotonic() - shown > seconds:
+            shown = time.monotonic()
+            say(text)
+
+    return tell
+
+
+def learning() -> Callable[[float, float], None]:
+    tell, losses = occasionally(30), deque[float](maxlen=50)
+
+    def watch(done: float, loss: float) -> None:
+        losses.append(loss)
+        tell(f"Training: {done:.0%}, loss {sum(losses) / len(losses):.3f}")
+
+    return watch
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{100 * share:.1f}"
 
 
 @contextmanager

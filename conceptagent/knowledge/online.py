@@ -10,7 +10,7 @@ from typing import Any
 import wikipediaapi
 
 from conceptagent.errors import one_line
-from conceptagent.knowledge.pages import HITS, Page, Unreachable
+from conceptagent.knowledge.pages import HITS, Page, Unreachable, contact, user_agent
 from conceptagent.store import Store, digest
 
 TIMEOUT = 4.0
@@ -39,11 +39,9 @@ class _Client(wikipediaapi.Wikipedia):  # type: ignore[misc]
 
 class Online:
     def __init__(self, cache: bool) -> None:
-        contact = os.environ.get("CONCEPTAGENT_CONTACT", "").encode("ascii", "ignore").decode()
-        agent = f"conceptagent ({one_line(contact) or 'no contact given'})"
-        self._client = _Client(agent, max_retries=0, timeout=TIMEOUT)
-        self._sent = deque[float](maxlen=180 if contact.strip() else 10)
-        self._hint = "" if contact.strip() else _SLOW
+        self._client = _Client(user_agent(), max_retries=0, timeout=TIMEOUT)
+        self._sent = deque[float](maxlen=180 if contact() else 10)
+        self._hint = "" if contact() else _SLOW
         self._store = Store("wikipedia-1") if cache else None
         self._lock = threading.Lock()
         self._paused_until, self._trouble = 0.0, ""

@@ -1,9 +1,12 @@
 """What a source of knowledge must do, and the ranking of what it finds."""
 
+import os
 import re
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 from unicodedata import normalize
+
+from conceptagent.errors import one_line
 
 CANDIDATES = 5
 HITS = 20
@@ -90,3 +93,12 @@ def _ranked(texts: Sequence[str], query: str) -> list[int]:
         return []
     scores = BM25Plus([words(text) or [""] for text in texts]).get_scores(words(query))
     return sorted(range(len(texts)), key=lambda at: -scores[at])
+
+
+def contact() -> str:
+    return one_line(os.environ.get("CONCEPTAGENT_CONTACT", "").encode("ascii", "ignore").decode())
+
+
+def user_agent() -> str:
+    """Wikimedia wants the operator's own contact in it."""
+    return f"conceptagent ({contact() or 'no contact given'})"

@@ -42,7 +42,9 @@ class Prompts:
             turns = _ROLE.search(self.texts[name])
             kept = self.texts[name][turns.start() :] if turns and not _ROLE.search(text) else ""
             self.texts[name] = f"{text}\n{kept}"
-        self.fingerprint = digest(self.texts)
+        # Of the prompts that shape a sample's answer.
+        others = ("dialogue-", "graph-")
+        self.fingerprint = digest({k: v for k, v in self.texts.items() if not k.startswith(others)})
 
     def render(
         self,

@@ -19,7 +19,7 @@ _OTHER_NAMES = {
     "text": ("fact", "rationale", "name", "answer"),
 }
 LONGEST_READ = 50_000
-LENGTHS = {"thought": 200, "text": 240, "concept": 60, "argument": 60}
+LENGTHS = {"thought": 200, "text": 240, "concept": 60, "argument": 60, "sentences": 800}
 
 
 class Form(BaseModel):
@@ -66,6 +66,10 @@ class Verdict(Form):
 
 class Text(Form):
     text: str
+
+
+class Sentences(Form):
+    sentences: str
 
 
 class Questions(Form):
@@ -119,7 +123,10 @@ def _lines(text: str) -> Iterator[dict[str, Any]]:
 
 
 def _filled(form: type[F], given: dict[str, Any]) -> F | None:
-    named = {key.strip().lower().replace(" ", "_"): _text(value) for key, value in given.items()}
+    named = {
+        key.strip().lower().replace(" ", "_"): _text(value, form is Sentences)
+        for key, value in given.items()
+    }
     fields = {}
     for name in form.model_fields:
         values = (named.get(key) for key in (name, *_OTHER_NAMES.get(name, ())))
@@ -137,9 +144,11 @@ def _filled(form: type[F], given: dict[str, Any]) -> F | None:
         return None
 
 
-def _text(value: Any) -> str:
+def _text(value: Any, lines: bool) -> str:
     if isinstance(value, dict) and len(value) == 1:  # {"query": "Paris"} for "Paris"
         value = next(iter(value.values()))
+    if isinstance(value, list) and lines and all(isinstance(one, str) for one in value):
+        value = "\n".join(value)
     text = "" if value is None or isinstance(value, dict | list) else str(value).strip()
     return "" if text == "..." else text.encode(errors="replace").decode()  # An echoed format.
 
