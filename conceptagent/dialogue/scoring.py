@@ -1,0 +1,113 @@
+"""The scores of the DialAM-2024 shared task, from the labelled pairs alone."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from conceptagent.dialogue.aif import RELATIONS, Map
+from conceptagent.errors import InputError
+
+Pair = tuple[str, str]
+Labels = Mapping[Pair, str]
+
+
+def relation_labels(source: Map) -> dict[Pair, str]:
+    """Inference goes before conflict, and conflict before rephrase."""
+    ranked = sorted(source.relations(), key=lambda one: -list(RELATIONS).index(one.type))
+    return {
+        (premise, one.conclusion): one.type
+        for one in ranked
+        for premise in one.premises
+        if premise != one.conclusion
+    }
+
+
+def illocution_labels(source: Map) -> dict[Pair, str]:
+    found: dict[Pair, str] = {}
+    for locution, key, claim in source.links("YA", "L", "I"):
+        found.setdefault((locution, claim), source.nodes[key].text)
+    return found
+
+
+def transition_labels(source: Map) -> dict[Pair, str]:
+    """The illocution from a transition to a relation, by the relation's pairs."""
+    return {
+        (premise, one.conclusion): source.nodes[key].text
+        for one in source.relations()
+        for key in source.sources(one.id, "YA")
+        if source.sources(key, "TA")
+        for premise in one.premises
+    }
+
+
+def macro_f1(gold: Labels, predicted: Labels, pairs: int | None) -> float | None:
+    """Over the labels that either side uses. Of so many `pairs`, the unlabelled are "none";
+    with None, only the pairs that have a gold label count."""
+    keys = gold.keys() if pairs is None else gold.keys() | predicted.keys()
+    cells = Counter((gold.get(key), predicted.get(key)) for key in keys)
+    cells[None, None] = 0 if pairs is None else pairs - len(keys)
+    sizes = Counter[str | None]()
+    for labels, count in cells.items():
+        for label in labels:
+            sizes[label] += count
+    scores = [2 * cells[label, label] / size for label, size in sizes.items() if size]
+    return fmean(scores) if scores else None
+
+
+def pair_counts(source: Map) -> tuple[int, int]:
+    """How many pairs ARI and ILO label."""
+    claims = len(source.of_type("I"))
+    return claims * (claims - 1), claims * len(source.of_type("L"))
+
+
+class Scores(NamedTuple):
+    """Shares from 0 to 1, or None where no map has anything to score."""
+
+    maps: int
+    general: dict[str, float | None]
+    focused: dict[str, float | None]
+    accuracy: dict[str, float | None]
+
+
+def mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
+def _check_same(gold: Map, predicted: Map) -> None:
+    for key in gold.of_type("L", "I"):
+        if key not in predicted.nodes or predicted.nodes[key].type != gold.nodes[key].type:
+            raise InputError(f"{predicted.name} lacks node {key} of the gold map {gold.name}")
+
+
+def _within(labels: Labels, gold: Map) -> Labels:
+    known = set(gold.of_type("L", "I"))
+    return {pair: label for pair, label in labels.items() if known.issuperset(pair)}
+
+
+def score(maps: Iterable[tuple[Map, Map]]) -> Scores:
+    """Takes (gold, predicted). A stage's accuracy is over its gold pairs; the third stage's,
+    over those that the second found."""
+    f1 = {(kind, task): list[float | None]() for kind in (False, True) for task in ("ARI", "ILO")}
+    right = {stage: list[bool]() for stage in ("illocution", "relation", "transition")}
+    count = 0
+    for gold, predicted in maps:
+        _check_same(gold, predicted)
+        count += 1
+        tasks = (("ARI", "relation", relation_labels), ("ILO", "illocution", illocution_labels))
+        for (task, stage, labels), pairs in zip(tasks, pair_counts(gold), strict=True):
+            truth, guess = labels(gold), _within(labels(predicted), gold)
+            f1[False, task].append(macro_f1(truth, guess, pairs))
+            f1[True, task].append(macro_f1(truth, guess, None))
+            right[stage] += [guess.get(pair) == label for pair, label in truth.items()]
+        truth, guess = transition_labels(gold), transition_labels(predicted)
+        right["transition"] += [guess[pair] == truth[pair] for pair in truth.keys() & guess.keys()]
+    general, focused = (
+        _with_global([mean(f1[kind, "ARI"]), mean(f1[kind, "ILO"])]) for kind in (False, True)
+    )
+    return Scores(count, general, focused, {stage: mean(own) for stage, own in right.items()})
+
+
+def _with_global(both: Sequence[float | None]) -> dict[str, float | None]:
+    return {"ARI": both[0], "ILO": both[1], "global": None if None in both else mean(both)}
