@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from conceptagent.cli import batch, build, evaluate, solve
+from conceptagent.cli import batch, build, dialogue, evaluate, graph, solve
 from conceptagent.cli.terminal import printable
 from conceptagent.errors import InputError, Stopped
 
@@ -22,6 +22,8 @@ cases.command("build")(build.cases)
 dataset.command("build")(build.dataset)
 app.add_typer(cases, name="cases")
 app.add_typer(dataset, name="dataset")
+app.add_typer(graph.app, name="graph")
+app.add_typer(dialogue.app, name="dialogue")
 
 
 def _version(asked: bool) -> None:
