@@ -6,15 +6,17 @@ concepts. A concept's depth is its place in its chain, from 1 at the word, over 
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from operator import getitem, le
 
 from conceptagent.entailment.pyramids import Pyramid
 
 BALANCE = 0.2  # The paper's λ.
-THOROUGH_UP_TO = 16  # Words.
+THOROUGH_UP_TO = 80  # Words.
 _NOTHING = 1e-12
 
 Options = dict[str, float]
+Takers = list[tuple[int, float]]  # The words that have a concept, and its squared depth in each.
 
 
 def options(own: Pyramid) -> Options:
@@ -36,89 +38,95 @@ def objective(words: Sequence[Options], chosen: Sequence[str], balance: float = 
 def select(words: Sequence[Options], balance: float = BALANCE) -> list[str]:
     """Local search. Its move gives one concept the best set of words that could take it, which
     crosses the ridges that stop a search of single words."""
+    leaves = [min(own, key=own.__getitem__) for own in words]
+    if len(words) < 2:
+        return leaves
     search = _Search(words, balance)
-    finest_first = search.takers
-    best = min(
-        (search.descend(search.leaves, order) for order in (finest_first, finest_first[::-1])),
-        key=lambda found: found[0],
-    )
-    if len(words) <= THOROUGH_UP_TO:  # Break each group up, and see whether better ones form.
-        for name in [name for name, size in Counter(best[1]).items() if size > 1]:
-            start = [
-                leaf if own == name else own
-                for own, leaf in zip(best[1], search.leaves, strict=True)
-            ]
-            without = search.descend(start, [one for one in finest_first if one[0] != name])
-            best = min(best, search.descend(without[1], finest_first), key=lambda found: found[0])
-    return best[1]
-
-
-Takers = tuple[str, list[tuple[int, float]]]
+    order = search.order
+    value, best = search.descend(leaves, order, {*order})
+    if len(words) <= THOROUGH_UP_TO:
+        value, best = min((value, best), search.descend(leaves, order[::-1], {*order}))
+        # Break the largest groups up, and see whether better ones form.
+        for name in [name for name, size in Counter(best).most_common(4) if size > 1]:
+            freed = [at for at, own in enumerate(best) if own == name]
+            start, stirred = [*best], set[str]().union(*(words[at] for at in freed))
+            for at in freed:
+                start[at] = leaves[at]
+            _, without = search.descend(start, [one for one in order if one != name], stirred)
+            value, best = min((value, best), search.descend(without, order, {name}))
+    return best
 
 
 class _Search:
     def __init__(self, words: Sequence[Options], balance: float) -> None:
-        self.words, n = words, len(words)
-        self.leaves = [min(own, key=own.__getitem__) for own in words]
-        self._spread, self._depth = balance / max(n, 1), (1 - balance) / math.sqrt(max(n, 1))
-        self._mass = [0.0, *(size * math.log(size) for size in range(1, n + 2))]
-        members = defaultdict[str, list[tuple[int, float]]](list)
+        self._words, n = words, len(words)
+        self._spread, self._depth = balance / n, (1 - balance) / math.sqrt(n)
+        self._mass = [0.0, *(size * math.log(size) for size in range(1, n + 1))]
+        self._hold = [0.0, *(self._spread * math.log(size) for size in range(1, n + 1))]
+        self._takers = defaultdict[str, Takers](list)
         for at, own in enumerate(words):
             for name, square in own.items():
-                members[name].append((at, square))
-        self.takers = sorted(_useful(members.items()), key=lambda one: len(one[1]))
+                self._takers[name].append((at, square))
+        self.order = sorted(self._useful(), key=lambda name: len(self._takers[name]))
 
-    def descend(self, start: list[str], order: list[Takers]) -> tuple[float, list[str]]:
-        chosen, words, mass, spread = [*start], self.words, self._mass, self._spread
-        sizes = defaultdict(int, Counter(chosen))
-        squares = [own[name] for own, name in zip(words, chosen, strict=True)]
-        total, sqrt, log = sum(squares), math.sqrt, math.log
-        moves = [*order, *((leaf, [(at, words[at][leaf])]) for at, leaf in enumerate(self.leaves))]
-        still = 0
-        while still < len(moves):
-            for name, members in moves:
-                still += 1
-                if still > len(moves):
+    def _useful(self) -> list[str]:
+        """Not a concept that only repeats a finer concept's words."""
+        takers, kept = self._takers, defaultdict[tuple[int, ...], list[str]](list)
+        for name, own in takers.items():
+            rivals = kept[next(zip(*own, strict=True))]
+            for other in rivals:
+                if all(map(le, takers[other], own)):
                     break
-                root = sqrt(total)
-                slope = self._depth / (2 * root)
+            else:
+                rivals[:] = [one for one in rivals if not all(map(le, own, takers[one]))] + [name]
+        return [name for rivals in kept.values() for name in rivals]
+
+    def descend(
+        self, start: list[str], order: list[str], stirred: set[str]
+    ) -> tuple[float, list[str]]:
+        """Tries the `stirred` concepts, and then those that a move has touched. The value is the
+        objective less a constant."""
+        chosen, words, takers = [*start], self._words, self._takers
+        mass, hold, spread, depth, sqrt = (
+            self._mass,
+            self._hold,
+            self._spread,
+            self._depth,
+            math.sqrt,
+        )
+        squares, sizes = list(map(getitem, words, chosen)), defaultdict(int, Counter(chosen))
+        total = sum(squares)
+        while not stirred.isdisjoint(order):
+            for name in filter(stirred.__contains__, order):
+                stirred.remove(name)
+                root, members = sqrt(total), takers[name]
+                # By what it costs a word to move, were its whole group to go too.
+                slope = depth / (2 * root)
                 outside = [
-                    (
-                        slope * (square - squares[at]) + spread * log(sizes[chosen[at]]),
-                        chosen[at],
-                        at,
-                        square,
-                    )
+                    (slope * (square - squares[at]) + hold[sizes[old]], old, at, square)
                     for at, square in members
-                    if chosen[at] != name
+                    if (old := chosen[at]) != name
                 ]
+                if not outside:
+                    continue
                 outside.sort()
-                size, left, gained, added = sizes[name], dict[str, int](), 0.0, 0.0
-                best, count = -_NOTHING, 0
+                size, left, gained, added = sizes[name], dict[str, int](), -mass[sizes[name]], total
+                best, count = depth * root - _NOTHING, 0
                 for taken, (_, old, at, square) in enumerate(outside, 1):
-                    before = left.get(old) or sizes[old]
-                    left[old] = before - 1
-                    gained += mass[before - 1] - mass[before]
+                    left[old] = now = left.get(old, sizes[old]) - 1
+                    gained += mass[now] - mass[now + 1]
                     added += square - squares[at]
-                    change = self._depth * (sqrt(total + added) - root) - spread * (
-                        gained + mass[size + taken] - mass[size]
-                    )
-                    if change < best:
-                        best, count = change, taken
+                    value = depth * sqrt(added) - spread * (gained + mass[size + taken])
+                    if value < best:
+                        best, count = value, taken
+                if not count:
+                    continue
                 for _, old, at, square in outside[:count]:
                     sizes[old] -= 1
-                    sizes[name] += 1
                     total += square - squares[at]
-                    chosen[at], squares[at], still = name, square, 0
-        return self._depth * sqrt(total) - spread * sum(mass[n] for n in sizes.values()), chosen
-
-
-def _useful(members: Iterable[Takers]) -> list[Takers]:
-    """Not a concept of one word, nor one that only repeats a finer concept's words."""
-    kept = defaultdict[tuple[int, ...], list[Takers]](list)
-    shared = (one for one in members if len(one[1]) > 1)
-    for name, own in sorted(shared, key=lambda one: sum(square for _, square in one[1])):
-        rivals = kept[tuple(at for at, _ in own)]
-        if not any(all(a <= b for a, b in zip(other, own, strict=True)) for _, other in rivals):
-            rivals.append((name, own))
-    return [one for rivals in kept.values() for one in rivals]
+                    chosen[at], squares[at] = name, square
+                    stirred.update(words[at])
+                sizes[name] += count
+                for old in {one[1] for one in outside[:count] if sizes[one[1]]}:
+                    stirred.update(*(words[at] for at, _ in takers[old] if chosen[at] == old))
+        return depth * sqrt(total) - spread * sum(map(mass.__getitem__, sizes.values())), chosen
