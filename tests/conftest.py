@@ -1,13 +1,16 @@
 import io
 import json
 import os
+import re
 import socket
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 
 import pytest
+from corpora import gifts
 from hypothesis import settings
+from maps import debate
 from servers import Chat, Wiki
 
 from conceptagent import Agent
@@ -97,3 +100,30 @@ def cli(monkeypatch):
         return Ran(stop.value.code, out.getvalue(), err.getvalue())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    """The folder of a tiny untrained encoder that knows the words of the tests' own data."""
+    import torch
+    import transformers
+
+    texts = [*gifts(), *(node.text for seed in range(20) for node in debate(seed).nodes.values())]
+    words = sorted({*re.findall(r"\w+|\S", " ".join([*texts, "[ ] a b"]).lower())})
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
+    folder, sizes = tmp_path_factory.mktemp("encoder"), {"hidden_size": 32, "intermediate_size": 64}
+    config = transformers.BertConfig(
+        vocab_size=len(vocabulary),
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        max_position_embeddings=130,
+        **sizes,
+    )
+    torch.manual_seed(0)
+    model = transformers.BertModel(config)
+    model.get_input_embeddings().weight.data *= 10  # Words must outweigh positions.
+    model.save_pretrained(folder)
+    transformers.BertTokenizer({word: at for at, word in enumerate(vocabulary)}).save_pretrained(
+        folder
+    )
+    return str(folder)

@@ -37,14 +37,16 @@ class _Handler(BaseHTTPRequestHandler):
         self._answer(dict(parse_qsl(urlsplit(self.path).query)))
 
     def do_POST(self):
-        self._answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        body = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        self._answer(json.loads(body) if body.startswith("{") else dict(parse_qsl(body)))
 
     def _answer(self, asked):
         self.server.requests.append(asked)
         self.server.headers.append({k.lower(): v for k, v in self.headers.items()})
         raw = self.server.respond(asked)
         time.sleep(raw.delay)
-        body = (raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode()
+        body = raw.body if isinstance(raw.body, str | bytes) else json.dumps(raw.body)
+        body = body.encode() if isinstance(body, str) else body
         with suppress(OSError):
             self.send_response(raw.status)
             kind = "text/plain" if isinstance(raw.body, str) else "application/json"

@@ -92,6 +92,9 @@ class Map:
     def document(self) -> dict[str, Any]:
         return {**self._document, self._key: self._body} if self._key else self._body
 
+    def text(self, key: str) -> str:
+        return self.nodes[key].text
+
     def of_type(self, *types: str) -> list[str]:
         return [key for key, node in self.nodes.items() if node.type in types]
 

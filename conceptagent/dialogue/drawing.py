@@ -52,7 +52,7 @@ def draw(source: Map) -> str:
     middles, top = dict[str, float](), 36.0
     for row in _rows(source):
         cells = [
-            (key, x, fill, svg.wrapped(source.nodes[key].text, WIDTH))
+            (key, x, fill, svg.wrapped(source.text(key), WIDTH))
             for key, x, fill in zip(row, (WORDS, CLAIMS), ("#f3f4f6", "#e8f0fe"), strict=True)
             if key is not None
         ]
@@ -70,7 +70,7 @@ def _illocutions(source: Map, middles: dict[str, float]) -> Iterator[str]:
     edge = CLAIMS + WIDTH
     for locution, key, end in source.links("YA", "L", "I", "L"):
         if locution in middles and end in middles:
-            a, b, text = middles[locution], middles[end], source.nodes[key].text
+            a, b, text = middles[locution], middles[end], source.text(key)
             if source.nodes[end].type == "I":
                 yield svg.arrow([(WORDS, a), (edge + 16, b), (edge, b)], BLUE)
                 yield svg.label((WORDS + edge) / 2, (a + b) / 2 - 6, text, BLUE)
@@ -109,6 +109,6 @@ def _relations(source: Map, middles: dict[str, float]) -> list[str]:
         while y // 16 in taken:
             y += 16
         taken.add(y // 16)
-        forces = [source.nodes[key].text for key in source.sources(one.id, "YA")[:1]]
+        forces = [source.text(key) for key in source.sources(one.id, "YA")[:1]]
         labels.append(svg.label(CLAIMS - out - 5, y, " · ".join([name, *forces]), colour, "end"))
     return arrows + labels

@@ -26,14 +26,14 @@ def relation_labels(source: Map) -> dict[Pair, str]:
 def illocution_labels(source: Map) -> dict[Pair, str]:
     found: dict[Pair, str] = {}
     for locution, key, claim in source.links("YA", "L", "I"):
-        found.setdefault((locution, claim), source.nodes[key].text)
+        found.setdefault((locution, claim), source.text(key))
     return found
 
 
 def transition_labels(source: Map) -> dict[Pair, str]:
     """The illocution from a transition to a relation, by the relation's pairs."""
     return {
-        (premise, one.conclusion): source.nodes[key].text
+        (premise, one.conclusion): source.text(key)
         for one in source.relations()
         for key in source.sources(one.id, "YA")
         if source.sources(key, "TA")

@@ -41,7 +41,7 @@ def select(words: Sequence[Options], balance: float = BALANCE) -> list[str]:
     leaves = [min(own, key=own.__getitem__) for own in words]
     if len(words) < 2:
         return leaves
-    search = _Search(words, balance)
+    search = _Search(words, leaves, balance)
     order = search.order
     value, best = search.descend(leaves, order, {*order})
     if len(words) <= THOROUGH_UP_TO:
@@ -58,15 +58,19 @@ def select(words: Sequence[Options], balance: float = BALANCE) -> list[str]:
 
 
 class _Search:
-    def __init__(self, words: Sequence[Options], balance: float) -> None:
+    def __init__(self, words: Sequence[Options], leaves: list[str], balance: float) -> None:
         self._words, n = words, len(words)
         self._spread, self._depth = balance / n, (1 - balance) / math.sqrt(n)
         self._mass = [0.0, *(size * math.log(size) for size in range(1, n + 1))]
         self._hold = [0.0, *(self._spread * math.log(size) for size in range(1, n + 1))]
         self._takers = defaultdict[str, Takers](list)
+        shared, seen = {*leaves}, set[str]()  # No word takes a concept alone but its finest.
+        for own in words:
+            shared |= seen.intersection(own)
+            seen.update(own)
         for at, own in enumerate(words):
-            for name, square in own.items():
-                self._takers[name].append((at, square))
+            for name in filter(shared.__contains__, own):
+                self._takers[name].append((at, own[name]))
         self.order = sorted(self._useful(), key=lambda name: len(self._takers[name]))
 
     def _useful(self) -> list[str]:
@@ -99,7 +103,9 @@ class _Search:
         while not stirred.isdisjoint(order):
             for name in filter(stirred.__contains__, order):
                 stirred.remove(name)
-                root, members = sqrt(total), takers[name]
+                if sizes[name] == len(members := takers[name]):
+                    continue
+                root = sqrt(total)
                 # By what it costs a word to move, were its whole group to go too.
                 slope = depth / (2 * root)
                 outside = [
@@ -107,8 +113,6 @@ class _Search:
                     for at, square in members
                     if (old := chosen[at]) != name
                 ]
-                if not outside:
-                    continue
                 outside.sort()
                 size, left, gained, added = sizes[name], dict[str, int](), -mass[sizes[name]], total
                 best, count = depth * root - _NOTHING, 0

@@ -12,6 +12,7 @@ from conceptagent.errors import InputError
 from conceptagent.store import cache_folder
 
 FILES = ("index.noun", "data.noun", "noun.exc", "index.verb", "data.verb", "verb.exc")
+SYSTEM_FOLDER = Path("/usr/share/wordnet")
 TOP = "thing"  # WordNet's "entity".
 PLACE, QUANTITY, TIME = 15, 23, 28  # Its lexicographers' files.
 CHAINS_A_SENSE = 3
@@ -30,7 +31,7 @@ class Sense(NamedTuple):
 
 def folder() -> Path | None:
     named = os.environ.get("CONCEPTAGENT_WORDNET")
-    places = [Path(named)] if named else [cache_folder() / "wordnet", Path("/usr/share/wordnet")]
+    places = [Path(named)] if named else [cache_folder() / "wordnet", SYSTEM_FOLDER]
     return next((one for one in places if all((one / name).is_file() for name in FILES)), None)
 
 
