@@ -8,7 +8,7 @@ from files import ROOT
 
 from conceptagent.cli import app
 
-NEED_EXTRAS = {"chain.py", "frames.py", "mcp_client.py", "ray_batch.py"}
+NEED_EXTRAS = {"chain.py", "frames.py", "gifts.py", "mcp_client.py", "ray_batch.py"}
 
 
 @pytest.mark.parametrize(
@@ -38,6 +38,7 @@ def test_every_option_is_documented():
     ("module", "extra", "args"),
     [
         ("mcp.server", "mcp", ["mcp"]),
+        ("spacy", "graph", ["graph", "setup"]),
         ("torch", "torch", ["solve", "[entity] sang", "--model", "local:x", "--method", "cot"]),
     ],
 )

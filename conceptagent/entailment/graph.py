@@ -91,6 +91,8 @@ class Graph:
         """At most `top` levels, each with at most `top` entailments."""
         if top < 1:
             raise InputError("--top is at least 1")
+        if len(event) > 10_000 or len(clauses.tokens(event)) > clauses.LONGEST_CLAUSE:
+            raise InputError(f"a query is one clause of at most {clauses.LONGEST_CLAUSE} words")
         if not (reading := self._read(event)):
             return Answer(event=event, predicate=None, abstractions={}, levels=[])
         whole, found = reading.frame, [self._pyramid(words) for words in reading.phrases]
