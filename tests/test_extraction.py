@@ -46,6 +46,11 @@ def told(text, simplifier=None, **options):
             "The bank bought bonds from the state during March.",
             "buy agent:bank patient:bond source:state",
         ),
+        ("Ann gave the child bread.", "give agent:Ann recipient:child patient:bread"),
+        ("Carol gave Bob food.", "give agent:Carol recipient:Bob patient:food"),
+        ("Ann gave the Nobel lecture.", "give agent:Ann patient:lecture"),
+        ("Tom fed Alice.", "feed agent:Tom patient:Alice"),
+        ("Tom feeds Bob.", "feed agent:Tom patient:Bob"),
         ("The children are full.", "be full agent:child"),
     ],
 )

@@ -22,6 +22,7 @@ from conceptagent.entailment.events import (
     arranged,
 )
 from conceptagent.entailment.phrases import children
+from conceptagent.entailment.repairs import repair
 from conceptagent.entailment.wordnet import WordNet
 
 if TYPE_CHECKING:
@@ -71,6 +72,7 @@ def is_predicate(token: "Token") -> bool:
 
 
 def events(sentence: "Span", lexicon: WordNet, simplify: bool = True) -> list[Event]:
+    repair(sentence, lexicon)
     verbs = filter(is_predicate, sentence)
     return [event for verb in verbs for event in events_of(verb, lexicon, simplify)]
 

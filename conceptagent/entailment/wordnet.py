@@ -14,7 +14,7 @@ from conceptagent.store import cache_folder
 FILES = ("index.noun", "data.noun", "noun.exc", "index.verb", "data.verb", "verb.exc")
 SYSTEM_FOLDER = Path("/usr/share/wordnet")
 TOP = "thing"  # WordNet's "entity".
-PLACE, QUANTITY, TIME = 15, 23, 28  # Its lexicographers' files.
+ANIMAL, PLACE, PERSON, QUANTITY, TIME = 5, 15, 18, 23, 28  # Its lexicographers' files.
 CHAINS_A_SENSE = 3
 
 Chain = tuple[str, ...]
