@@ -1,5 +1,6 @@
 """Loads, runs and fine-tunes a hub encoder."""
 
+import logging
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -107,6 +108,11 @@ def fine_tune(
         # A slow start may be caught up, and must not change what a seed gives.
         done = max((step + 0.5) / len(planned), late if late > 0.1 else 0)
         if done >= 1:
+            logging.getLogger("conceptagent").warning(
+                "The time limit ended training after %d of %d steps. --minutes raises it.",
+                step,
+                len(planned),
+            )
             break
         for group in optimizer.param_groups:
             group["lr"] = group["peak"] * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))

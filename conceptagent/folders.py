@@ -53,7 +53,9 @@ class Folder(NamedTuple):
             yield scratch
             manifest = {"kind": self.kind, "version": self.version, **fields}
             (scratch / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
-            for file in scratch.iterdir():
+            mode = (scratch / MANIFEST).stat().st_mode
+            for file in [*scratch.iterdir()]:
+                file.chmod(mode)  # safetensors lets only the owner read.
                 file.replace(path / file.name)
 
 

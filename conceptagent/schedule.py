@@ -20,3 +20,5 @@ class Schedule:
     def __post_init__(self) -> None:
         if not (1 <= self.epochs <= 1000 and self.minutes > 0):
             raise InputError("epochs must be from 1 to 1,000, and minutes above 0")
+        if not 0 <= self.seed < 2**32:
+            raise InputError("the seed must be from 0 to 4,294,967,295")

@@ -5,11 +5,13 @@ import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from statistics import fmean
 
 from conceptagent.errors import InputError
 from conceptagent.store import replacing
 
-LINE, LETTER, PADDING = 17, 7.2, 8
+LINE, PADDING = 17, 8
+MARK = 'class="conceptagent"'
 INK = "#1f2430"
 
 _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -20,7 +22,12 @@ def escaped(text: object) -> str:
 
 
 def wrapped(text: str, width: float) -> list[str]:
-    return textwrap.wrap(text, int((width - 2 * PADDING) / LETTER)) or [""]
+    """Capitals and figures are wider than small letters, and East Asian signs wider still."""
+    sizes = [
+        13 if ord(sign) > 0x2E80 else 9.5 if sign.isupper() or sign.isdigit() else 7.3
+        for sign in text
+    ]
+    return textwrap.wrap(text, int((width - 2 * PADDING) / fmean(sizes or [1]))) or [""]
 
 
 def height(lines: Sequence[str]) -> int:
@@ -59,7 +66,7 @@ def arrow(points: Sequence[tuple[float, float]], colour: str) -> str:
 
 def picture(title: str, width: float, tall: float, shapes: Iterable[str]) -> str:
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {tall}" width="{width}" '
+        f'<svg {MARK} xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {tall}" width="{width}" '
         f'font-family="system-ui, sans-serif" font-size="13" fill="{INK}">'
         f'<title>{escaped(title)}</title><rect width="100%" height="100%" fill="#fff"/>'
         f"{''.join(shapes)}</svg>"

@@ -30,7 +30,7 @@ def split(source, defective, folder):
         "held": [one for name, one in maps.items() if one in held and name not in left_out],
     }
     for name, part in parts.items():
-        dialogue.write_maps(part, Path(folder) / f"{name}.jsonl", one_a_line=True)
+        dialogue.write_maps(part, Path(folder) / f"{name}.jsonl")
         print(name, len(part))
 
 

@@ -63,7 +63,8 @@ def test_parse_keeps_the_input_and_its_wrapping(cli, trained):
 def test_an_analysis_stands_unless_it_is_replaced(cli, trained):
     command = ["dialogue", "parse", write("m.json", json.dumps(analysed())), "--parser", trained]
     assert "Kept the analysis" in cli(*command, "-o", "o.json").err
-    assert json.loads(Path("o.json").read_text()) == analysed()
+    assert json.loads(Path("o.json").read_text()) == analysed() | {"conceptagent": {"version": 1}}
+    assert "with --replace" in cli("dialogue", "score", "o.json", "--gold", "m.json").err
     cli(*command, "-o", "o.json", "--replace")
     assert "ra" not in read_maps("o.json")["o"].nodes
     assert "is an input" in cli(*command, "-o", "m.json").err
@@ -167,3 +168,38 @@ def test_a_like_remark_with_no_transition_is_no_report(chat):
     result = LlmParser("openai:m", base_url=chat.url).parse(Map(aif(nodes, STEPS)))
     anchors = {(a, b) for a, _, b in result.links("YA", "L", "I", "L")}
     assert anchors == {(f"l{at}", f"i{at}") for at in range(1, 5)}
+
+
+@pytest.mark.parametrize("text", [json.dumps(analysed()), "# Notes\nTODO: write"])
+def test_only_its_own_output_is_written_over(cli, trained, text):
+    source = write("m.json", json.dumps(bridge()))
+    ran = cli("dialogue", "parse", source, "--parser", trained, "-o", write("mine.json", text))
+    drawn = cli("dialogue", "show", source, "-o", write("mine.html", text))
+    assert (ran.code, drawn.code) == (2, 2)
+    assert Path("mine.json").read_text() == Path("mine.html").read_text() == text
+
+
+def test_a_list_stays_a_list_and_maps_without_ids_are_scored_by_place(cli, trained):
+    gold = write("gold.json", json.dumps([analysed(), analysed()]))
+    cli("dialogue", "parse", gold, "--parser", trained, "--replace", "-o", "p.json")
+    assert len(json.loads(Path("p.json").read_text())) == 2
+    assert cli("dialogue", "score", "p.json", "--gold", gold, "--json").json["maps"] == 2
+
+
+def test_a_corpus_folder_with_source_texts_and_a_cut_line(cli, trained):
+    Path("all/in").mkdir(parents=True)
+    write("all/in/a.json", json.dumps(bridge()))
+    write("all/in/a.txt", "Ann: the source text")
+    write("all/in/b.jsonl", json.dumps(bridge())[:50] + "\n" + json.dumps(bridge()))
+    ran = cli("dialogue", "parse", "all/in", "--parser", trained, "-o", "all")
+    assert ("Wrote 2 of 3" in ran.err, "b.jsonl, line 1" in ran.err) == (True, True)
+
+
+def test_xaif_schemes_and_layout_follow_the_nodes(trained):
+    body = analysed() | {"schemefulfillments": [{"nodeID": "ra", "schemeID": 15}]}
+    layout = {"nodes": [{"nodeID": node["nodeID"], "x": 10, "y": 20} for node in body["nodes"]]}
+    source = Map({"AIF": body, "OVA": layout | {"edges": body["edges"]}})
+    result = dialogue.Parser.load(trained).parse(source.bare())
+    aif, ova = result.document["AIF"], result.document["OVA"]
+    assert ({n["nodeID"] for n in ova["nodes"]}, aif["schemefulfillments"]) == ({*result.nodes}, [])
+    assert len(ova["edges"]) == len(aif["edges"])

@@ -29,7 +29,9 @@ from conceptagent.dialogue import Map, draw, from_transcript, hold_back, read_ma
     ],
 )
 def test_a_map_reads_the_same_however_it_was_saved(text):
-    assert read_maps(write("one.json", text))["one"].nodes == Map(analysed()).nodes
+    assert [one.nodes for one in read_maps(write("one.json", text)).values()] == [
+        Map(analysed()).nodes
+    ]
 
 
 def test_a_folder_and_a_gzipped_file_of_many():
@@ -93,6 +95,11 @@ def spoken(one):
         "Ann: Ask Dr. Roy at 10:30. He knows.\nRaj Rao: No.",
         "Budget meeting\n\nAnn:  Ask Dr. Roy\nat 10:30. He knows.\r\n\r\nRaj Rao : No.\n",
         "[00:01:02] Ann: Ask Dr. Roy at 10:30. He knows.\nRaj Rao (00:09): No.",
+        "Title: Bridge\nDate: 3 May\n[2:03 PM] Ann: Ask Dr. Roy at 10:30. He knows.\n[Raj Rao]:No.",
+        "[03/05/2024, 14:02:11] Ann: Ask Dr. Roy at 10:30. He knows.\nRaj Rao (2:03 PM): No.",
+        "Ann  0:01\nAsk Dr. Roy at 10:30. He knows.\n\nRaj Rao  0:05\nNo.",
+        "1\n00:00:01,000 --> 00:00:03,000\nAnn: Ask Dr. Roy at 10:30. He knows.\n\n"
+        "2\n00:00:04,000 --> 00:00:06,000\nRaj Rao: No.",
         "**Ann:** Ask Dr. Roy at 10:30.\nAnn:\nHe knows.\nRaj Rao\tNo.",
     ],
 )
@@ -100,6 +107,17 @@ def test_a_transcript_as_people_type_it(text):
     one = from_transcript(text)
     assert spoken(one) == ["Ann: Ask Dr. Roy at 10:30.", "Ann: He knows.", "Raj Rao: No."]
     assert len(one.of_type("TA")) == 2
+
+
+@pytest.mark.parametrize(
+    "name", ["Doe, Jane", "Raj (Labour, Leeds)", "Man in the audience", "Speaker 2", "Émile"]
+)
+def test_speakers_of_every_shape(name):
+    one = from_transcript(
+        f"{name}: 20 died.\nAnn: so did I. why?\nThe reason is: rust\n{name}:Yes."
+    )
+    middle = ["Ann: so did I.", "Ann: why?", "Ann: The reason is: rust"]
+    assert spoken(one) == [f"{name}: 20 died.", *middle, f"{name}: Yes."]
 
 
 def test_prose_is_no_transcript():

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from conceptagent import entailment, svg
+from conceptagent import entailment
 from conceptagent.batch.formats import as_json as json_line
 from conceptagent.cli import scorer
 from conceptagent.cli.options import (
@@ -23,7 +23,7 @@ from conceptagent.cli.options import (
     Yes,
     shared,
 )
-from conceptagent.cli.outputs import replaceable
+from conceptagent.cli.outputs import has_mark, replaceable, save_drawing
 from conceptagent.cli.terminal import (
     confirm_cost,
     learning,
@@ -140,7 +140,7 @@ def query(
     with Graph(graph) as opened:
         answer = opened.query(event, top)
     if draw:
-        svg.save(entailment.draw(answer), event, draw)
+        save_drawing(entailment.draw(answer), event, draw)
     if as_json:
         print(json_line(answer.model_dump()))
     elif answer.predicate:
@@ -159,7 +159,11 @@ def export(
     """Write a graph as training pairs or as GraphML."""
     if (suffix := out.suffix.lower()) not in (".jsonl", ".graphml"):
         raise InputError(f"{out} must end in .jsonl or .graphml")
-    replaceable(out, entailment.read_pairs if suffix == ".jsonl" else bool, [graph])
+    replaceable(
+        out,
+        entailment.read_pairs if suffix == ".jsonl" else has_mark("<!-- conceptagent -->"),
+        [graph],
+    )
     with (
         Graph(graph) as opened,
         replacing(out) as scratch,

@@ -41,9 +41,11 @@ def show_table(rows: Sequence[Sequence[str]]) -> None:
     Console(width=240).print(table)
 
 
-def confirm_cost(llm: Llm | None, settings: Settings, rows: int, yes: bool) -> None:
+def confirm_cost(
+    llm: Llm | None, settings: Settings, rows: int, yes: bool, unit: str = "rows"
+) -> None:
     if llm and llm.model.remote and rows > ASK_ABOVE and settings.max_calls is None and not yes:
-        warning = f"this sends {rows:,} rows to a remote model"
+        warning = f"this sends {rows:,} {unit} to a remote model"
         if not (sys.stdin.isatty() and typer.confirm(f"{warning.capitalize()}. Go on?", err=True)):
             raise InputError(f"{warning}: set a budget with --max-calls, or add --yes")
 

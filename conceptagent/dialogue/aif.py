@@ -9,7 +9,10 @@ from conceptagent.errors import InputError
 
 RELATIONS = {"RA": "Default Inference", "CA": "Default Conflict", "MA": "Default Rephrase"}
 TYPES = ("L", "I", "TA", "YA", *RELATIONS, "PA")
-MOST_NODES, LONGEST_TEXT, MOST_LINKS = 250_000, 20_000, 100
+MOST_NODES, LONGEST_TEXT, MOST_LINKS = 250_000, 20_000, 200
+MARK = {"conceptagent": {"version": 1}}
+
+_IDS = ("nodeID", "fromID", "toID")
 
 
 class Node(NamedTuple):
@@ -38,11 +41,10 @@ class Map:
         self._document = document
         self._body = {**body, "nodes": [*body["nodes"]], "edges": [*(body.get("edges") or [])]}
         self.nodes: dict[str, Node] = {}
-        self.after, self.before = (
-            defaultdict[str, list[str]](list),
-            defaultdict[str, list[str]](list),
-        )
+        self.after = defaultdict[str, list[str]](list)
+        self.before = defaultdict[str, list[str]](list)
         self.carried: dict[str, str] = {}  # Locutions' propositions, where a transcript gives them.
+        self._added: dict[str, tuple[str | None, str | None]] = {}
         self._spelt: dict[str, Any] = {}
         for number, node in enumerate(self._body["nodes"], 1):
             self._read_node(number, node)
@@ -54,7 +56,10 @@ class Map:
 
     def _read_node(self, number: int, node: Any) -> None:
         if not _holds(node, "nodeID", str | int) or node["nodeID"] == "":
-            raise InputError(f"{self.name}: node number {number} ({node!r:.80}) has no nodeID")
+            hint = ". If this is OVA 2's own format, export it as AIF" * _holds(node, "id", int)
+            raise InputError(
+                f"{self.name}: node number {number} ({node!r:.80}) has no nodeID{hint}"
+            )
         key, kind = str(node["nodeID"]), str(node.get("type")).strip().upper()
         text = node.get("text")
         if kind not in TYPES:
@@ -90,7 +95,8 @@ class Map:
 
     @property
     def document(self) -> dict[str, Any]:
-        return {**self._document, self._key: self._body} if self._key else self._body
+        whole = {**self._document, self._key: self._body} if self._key else self._body
+        return whole | self._lay_out()
 
     def text(self, key: str) -> str:
         return self.nodes[key].text
@@ -124,24 +130,66 @@ class Map:
         key = next(self._node_ids)
         self.nodes[key], self._spelt[key] = Node(kind, text), self._id_type(key)
         self._body["nodes"].append({"nodeID": self._spelt[key], "text": text, "type": kind})
-        for start, end in ((source, key), (key, target)):
-            if start is not None and end is not None:
-                ends = {"fromID": self._spelt[start], "toID": self._spelt[end]}
-                self._body["edges"].append({"edgeID": self._id_type(next(self._edge_ids)), **ends})
-                self.after[start].append(end)
-                self.before[end].append(start)
+        self._added[key] = source, target
+        for edge in self._edges_of(key):
+            self._body["edges"].append({"edgeID": self._id_type(next(self._edge_ids)), **edge})
+            self._read_edge(len(self._body["edges"]), edge)
         return key
 
-    def copy(self) -> "Map":
-        return Map(self.document, self.name)
+    def _like(self, document: Any) -> "Map":
+        result = Map(document, self.name)
+        result.carried = self.carried
+        return result
+
+    def marked(self) -> "Map":
+        """A copy whose document says that a parser has added to it."""
+        return self._like(self.document | MARK)
 
     def bare(self) -> "Map":
-        """The shared task's input: locutions, transitions and propositions, with no analysis."""
-        kept = set(self.of_type("L", "TA", "I"))
-        nodes = [node for node in self._body["nodes"] if str(node["nodeID"]) in kept]
-        edges = [e for e in self._body["edges"] if {str(e["fromID"]), str(e["toID"])} <= kept]
-        body = {**self._body, "nodes": nodes, "edges": edges}
-        return Map({**self._document, self._key: body} if self._key else body, self.name)
+        """The shared task's input: locutions, transitions and propositions, with no analysis.
+        Schemes and layouts go with their nodes."""
+        dropped = self.nodes.keys() - set(self.of_type("L", "TA", "I"))
+
+        def stays(entry: Any) -> bool:
+            ids = (entry.get(name) for name in _IDS) if isinstance(entry, dict) else ()
+            return dropped.isdisjoint(str(one) for one in ids if one is not None)
+
+        def pruned(section: dict[str, Any]) -> dict[str, Any]:
+            lists = (name for name, value in section.items() if isinstance(value, list))
+            return section | {name: [*filter(stays, section[name])] for name in lists}
+
+        document = pruned(self.document)
+        for name in (self._key, "OVA"):
+            if name and _holds(document, name, dict):
+                document[name] = pruned(document[name])
+        return self._like(document)
+
+    def _lay_out(self) -> dict[str, Any]:
+        """The OVA editor shows only what its own section places. A new node goes between its
+        neighbours."""
+        if not self._added or not _holds(layout := self._document.get("OVA"), "nodes", list):
+            return {}
+        placed = (
+            node for node in layout["nodes"] if all(_holds(node, c, int | float) for c in "xy")
+        )
+        points = {str(node.get("nodeID")): (node["x"], node["y"]) for node in placed}
+        nodes, edges = (
+            [*layout["nodes"]],
+            [*layout["edges"]] if _holds(layout, "edges", list) else [],
+        )
+        for key, ends in self._added.items():
+            near = [points[end] for end in ends if end in points] or [(0, 0)]
+            x, y = points[key] = tuple(
+                round(sum(own) / len(near)) for own in zip(*near, strict=True)
+            )
+            nodes.append({"nodeID": self._spelt[key], "visible": True, "x": x, "y": y})
+            edges += [{**edge, "visible": True} for edge in self._edges_of(key)]
+        return {"OVA": layout | {"nodes": nodes, "edges": edges}}
+
+    def _edges_of(self, key: str) -> list[dict[str, Any]]:
+        source, target = self._added[key]
+        pairs = [(a, b) for a, b in ((source, key), (key, target)) if a and b]
+        return [{"fromID": self._spelt[a], "toID": self._spelt[b]} for a, b in pairs]
 
 
 def _holds(value: Any, key: str, kind: Any) -> bool:

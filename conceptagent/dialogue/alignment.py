@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from conceptagent.errors import needs
 
@@ -16,16 +17,36 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
+def stems(text: str) -> list[str]:
+    return [word[:5] for word in words(text)]
+
+
 def _features(text: str) -> set[str]:
-    stems = [word[:5] for word in words(text)]
-    return {*stems, *map(" ".join, zip(stems, stems[1:], strict=False)), f"={stems}"}
+    own = stems(text)
+    return {*own, *map(" ".join, pairwise(own)), f"={own}"}
 
 
 def pair_up(
-    first: Sequence[str], second: Sequence[str], weights: Sequence[float], least: float
+    first: Sequence[str], second: Sequence[str], least: float, weights: Sequence[float] = ()
 ) -> dict[int, int]:
     """The places in `second` of those of `first` that find a partner. The pairing has the
     greatest sum of cosines, each times the weight of its `first` and at least `least`."""
+    pairs: dict[int, int] = {}
+    rows, columns = [*range(len(first))], [*range(len(second))]
+    # Among the few that are left over, common words tell again.
+    for _ in range(2 if len(first) + len(second) > COMMON else 1):
+        own = [weights[at] if weights else 1 for at in rows]
+        found = _matched([first[at] for at in rows], [second[at] for at in columns], least, own)
+        pairs |= {rows[row]: columns[column] for row, column in found.items()}
+        taken = set(pairs.values())
+        rows = [at for at in rows if at not in pairs]
+        columns = [at for at in columns if at not in taken]
+    return pairs
+
+
+def _matched(
+    first: Sequence[str], second: Sequence[str], least: float, weights: Sequence[float]
+) -> dict[int, int]:
     with needs("torch"):
         import numpy as np
         from scipy import sparse

@@ -39,7 +39,7 @@ class Analysis(NamedTuple):
 
 def completed(source: Map, dialogue: Dialogue, analysis: Analysis) -> Map:
     """A copy with the analysis added. What the map already says stands."""
-    result = source.copy()
+    result = source.marked()
     for at, force in analysis.forces.items():
         turn = dialogue.turns[at]
         if turn.anchor != turn.id and not source.targets(turn.id, "YA"):

@@ -42,9 +42,14 @@ class LlmParser:
 
     def parse(self, source: Map) -> Map:
         talk, workers = dialogue(source), self.settings.concurrency
-        places = [at for at, turn in enumerate(talk.turns) if turn.proposition is not None]
+        places = [
+            at
+            for at, turn in enumerate(talk.turns)
+            if turn.proposition is not None and not source.targets(turn.anchor, "YA")
+        ]
+        unsettled = [one for one in talk.candidates() if not source.targets(one.id, "YA")]
         forces = list(in_order((partial(self._force, talk.turns[at]) for at in places), workers))
-        links = in_order((partial(self._link, talk, one) for one in talk.candidates()), workers)
+        links = in_order((partial(self._link, talk, one) for one in unsettled), workers)
         analysis = Analysis(dict(zip(places, forces, strict=True)), list(filter(None, links)))
         return completed(source, talk, analysis)
 

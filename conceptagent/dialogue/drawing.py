@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from conceptagent import svg
 from conceptagent.dialogue.aif import Map
-from conceptagent.dialogue.turns import spoken_order
+from conceptagent.dialogue.anchoring import aside
+from conceptagent.dialogue.ordering import in_order, steps
 
 STYLES = {
     "RA": ("inference", "#17753b"),
@@ -12,7 +13,7 @@ STYLES = {
     "MA": ("rephrase", "#9a5b00"),
 }
 GREY, BLUE = "#6b7280", "#2456a6"
-CLAIMS, WORDS, WIDTH, LANE, LANES, GAP = 230, 720, 340, 12, 7, 26
+CLAIMS, WORDS, WIDTH, LANE, LANES, GAP = 290, 780, 340, 10, 6, 26
 
 
 def _rows(source: Map) -> list[tuple[str | None, str | None]]:
@@ -22,7 +23,8 @@ def _rows(source: Map) -> list[tuple[str | None, str | None]]:
     def anchored(key: str, kind: str) -> list[str]:
         return [end for force in source.targets(key, "YA") for end in source.targets(force, kind)]
 
-    order = spoken_order(source) + [key for key, _, _ in source.links("YA", "L", "I")]
+    spoken = in_order(source)
+    order = spoken + aside(source, spoken) + [key for key, _, _ in source.links("YA", "L", "I")]
     for key in (own for outer in order for own in (outer, *anchored(outer, "L"))):
         if key not in locutions:
             locutions.add(key)
@@ -63,7 +65,18 @@ def draw(source: Map) -> str:
         top += tall + GAP
     shapes += [*_illocutions(source, middles), *_transitions(source, middles)]
     shapes += _relations(source, middles)
+    if hidden := _not_drawn(source):
+        note = f"Not drawn: {hidden} relations and illocutions that join other kinds of node."
+        shapes.append(svg.label(CLAIMS, top, note, GREY, "start"))
+        top += GAP
     return svg.picture(source.name, WORDS + WIDTH + LANE * (LANES + 3), top, shapes)
+
+
+def _not_drawn(source: Map) -> int:
+    drawn = {key for _, key, _ in source.links("YA", "L", "I", "L")}
+    for one in source.relations():
+        drawn.update([one.id, *source.sources(one.id, "YA")] if one.premises else [])
+    return len({*source.of_type("YA", "PA", *STYLES)} - drawn)
 
 
 def _illocutions(source: Map, middles: dict[str, float]) -> Iterator[str]:
@@ -90,8 +103,7 @@ def _bracket(x: float, out: float, a: float, b: float, colour: str) -> str:
 
 def _transitions(source: Map, middles: dict[str, float]) -> Iterator[str]:
     lanes = _Lanes()
-    steps = {(middles[a], middles[b]) for a, _, b in source.links("TA", "L", "L") if a != b}
-    for a, b in sorted(steps, key=sorted):
+    for a, b in sorted({(middles[a], middles[b]) for a, _, b in steps(source)}, key=sorted):
         yield _bracket(WORDS + WIDTH, lanes(a, b), a, b, GREY)
 
 
@@ -105,10 +117,13 @@ def _relations(source: Map, middles: dict[str, float]) -> list[str]:
     for (a, b), one in sorted(pairs, key=lambda pair: sorted(pair[0])):
         (name, colour), out = STYLES[one.type], lanes(a, b)
         arrows.append(_bracket(CLAIMS, -out, a, b, colour))
+        name += " (linked)" if one.premises[1:] else ""
         y = a + (26 if b > a else -18)
         while y // 16 in taken:
             y += 16
         taken.add(y // 16)
         forces = [source.text(key) for key in source.sources(one.id, "YA")[:1]]
-        labels.append(svg.label(CLAIMS - out - 5, y, " · ".join([name, *forces]), colour, "end"))
+        labels.append(
+            svg.label(CLAIMS - LANE * (LANES + 2), y, " · ".join([name, *forces]), colour, "end")
+        )
     return arrows + labels

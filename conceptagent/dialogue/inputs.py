@@ -13,8 +13,9 @@ from itertools import accumulate
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
-from conceptagent.dialogue.alignment import words
-from conceptagent.dialogue.turns import OPEN, Dialogue, Transition, Turn
+from conceptagent.dialogue.alignment import stems, words
+from conceptagent.dialogue.anchoring import OPEN
+from conceptagent.dialogue.turns import Dialogue, Transition, Turn
 
 PROMPT = "Do the speakers assert, ask or agree, and do they infer, conflict or rephrase?"
 LONGEST_TURN = 96  # Tokens.
@@ -104,8 +105,8 @@ class Features:
         self._turns = turns = dialogue.turns
         self._out = Counter(one.first for one in dialogue.transitions)
         self._in = Counter(one.second for one in dialogue.transitions)
-        self._spoken = [{word[:5] for word in words(turn.words)} for turn in turns]
-        self._stated = [{word[:5] for word in words(turn.claim)} for turn in turns]
+        self._spoken = [set(stems(turn.words)) for turn in turns]
+        self._stated = [set(stems(turn.claim)) for turn in turns]
         self._content = [{word for word in own if len(word) > 3} for own in self._stated]
 
     def _same(self, first: int, second: int) -> bool:

@@ -76,7 +76,7 @@ class Parser:
         """A copy of the map with its illocutions and relations added."""
         talk = dialogue(source)
         if not talk.turns:
-            return source.copy()
+            return source.marked()
         return completed(source, talk, self.decide(talk, self.logits(talk)))
 
     def logits(self, talk: Dialogue) -> Logits:

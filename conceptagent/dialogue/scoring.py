@@ -1,7 +1,7 @@
 """The scores of the DialAM-2024 shared task, from the labelled pairs alone."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from statistics import fmean
 from typing import NamedTuple
 
@@ -77,7 +77,7 @@ def mean(values: Iterable[float | None]) -> float | None:
 
 def _check_same(gold: Map, predicted: Map) -> None:
     for key in gold.of_type("L", "I"):
-        if key not in predicted.nodes or predicted.nodes[key].type != gold.nodes[key].type:
+        if predicted.nodes.get(key) != gold.nodes[key]:
             raise InputError(f"{predicted.name} lacks node {key} of the gold map {gold.name}")
 
 
@@ -89,7 +89,7 @@ def _within(labels: Labels, gold: Map) -> Labels:
 def score(maps: Iterable[tuple[Map, Map]]) -> Scores:
     """Takes (gold, predicted). A stage's accuracy is over its gold pairs; the third stage's,
     over those that the second found."""
-    f1 = {(kind, task): list[float | None]() for kind in (False, True) for task in ("ARI", "ILO")}
+    general, focused = ({task: list[float | None]() for task in ("ARI", "ILO")} for _ in range(2))
     right = {stage: list[bool]() for stage in ("illocution", "relation", "transition")}
     count = 0
     for gold, predicted in maps:
@@ -98,16 +98,15 @@ def score(maps: Iterable[tuple[Map, Map]]) -> Scores:
         tasks = (("ARI", "relation", relation_labels), ("ILO", "illocution", illocution_labels))
         for (task, stage, labels), pairs in zip(tasks, pair_counts(gold), strict=True):
             truth, guess = labels(gold), _within(labels(predicted), gold)
-            f1[False, task].append(macro_f1(truth, guess, pairs))
-            f1[True, task].append(macro_f1(truth, guess, None))
+            general[task].append(macro_f1(truth, guess, pairs))
+            focused[task].append(macro_f1(truth, guess, None))
             right[stage] += [guess.get(pair) == label for pair, label in truth.items()]
         truth, guess = transition_labels(gold), transition_labels(predicted)
         right["transition"] += [guess[pair] == truth[pair] for pair in truth.keys() & guess.keys()]
-    general, focused = (
-        _with_global([mean(f1[kind, "ARI"]), mean(f1[kind, "ILO"])]) for kind in (False, True)
-    )
-    return Scores(count, general, focused, {stage: mean(own) for stage, own in right.items()})
+    accuracy = {stage: mean(own) for stage, own in right.items()}
+    return Scores(count, _averaged(general), _averaged(focused), accuracy)
 
 
-def _with_global(both: Sequence[float | None]) -> dict[str, float | None]:
-    return {"ARI": both[0], "ILO": both[1], "global": None if None in both else mean(both)}
+def _averaged(by_map: Mapping[str, list[float | None]]) -> dict[str, float | None]:
+    means = {task: mean(own) for task, own in by_map.items()}
+    return means | {"global": None if None in means.values() else mean(means.values())}

@@ -77,8 +77,9 @@ def train(
         raise InputError(
             "no map is analysed: training needs YA nodes from locutions to their propositions"
         )
-    count = min(int(HELD_SHARE * len(usable)), MOST_HELD)
-    rest, held = hold_back(usable, count * (count >= FEWEST_HELD), schedule.seed)
+    rest, held = hold_back(usable, min(int(HELD_SHARE * len(usable)), MOST_HELD), schedule.seed)
+    if len(held) < FEWEST_HELD:
+        rest, held = usable, []
     lessons = [examples[one] for one in rest]
     forces = Counter(force for one in lessons for force in one.forces.values())
     link_forces = {force for one in lessons for _, force in one.links.values() if force}

@@ -105,7 +105,7 @@ def graphml(graph: Graph) -> Iterator[str]:
     """The lines of a GraphML file. A node is a predicate under a constraint."""
     keys = [("node", "label", "string"), ("node", "verb", "string"), ("edge", "kind", "string")]
     keys += [("edge", "rule", "string"), ("edge", "score", "double"), ("edge", "support", "int")]
-    yield '<?xml version="1.0" encoding="UTF-8"?>'
+    yield '<?xml version="1.0" encoding="UTF-8"?><!-- conceptagent -->'
     yield '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
     for owner, name, kind in keys:
         yield f'<key id="{name}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>'
