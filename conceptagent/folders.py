@@ -30,11 +30,13 @@ class Folder(NamedTuple):
             raise InputError(f"{path} is not a {self.kind}: make one with `{self.command}`")
         if found.get("version") != self.version:
             raise InputError(f"{path} is from a later release: upgrade conceptagent")
+        if missing := [name for name in found.get("files", ()) if not (path / name).is_file()]:
+            raise InputError(f"{path} is damaged: it lacks {missing[0]}")
         return found
 
     def check_free(self, path: Path) -> None:
         """Run before training. Only a folder of the same kind may be written over."""
-        if path.exists() and (path.is_file() or any(path.iterdir())):
+        if path.exists() and (path.is_file() or any(path.glob("[!.]*"))):
             try:
                 self.manifest(path)
             except InputError:
@@ -51,7 +53,8 @@ class Folder(NamedTuple):
         with TemporaryDirectory(dir=path, prefix=".") as name:
             scratch = Path(name)
             yield scratch
-            manifest = {"kind": self.kind, "version": self.version, **fields}
+            files = sorted(file.name for file in scratch.iterdir())
+            manifest = {"kind": self.kind, "version": self.version, "files": files, **fields}
             (scratch / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
             mode = (scratch / MANIFEST).stat().st_mode
             for file in [*scratch.iterdir()]:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -38,6 +39,8 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{uuid4().hex[:8]}-{path.name}")
     try:
         yield scratch
+        if path.exists():
+            shutil.copymode(path, scratch)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

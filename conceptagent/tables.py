@@ -181,8 +181,9 @@ class Table:
             return next(below, header) if sum(map(bool, header.names)) == 1 else header
         return None
 
-    def has_header(self) -> bool:
-        return self._header() is not None
+    def header(self) -> list[str] | None:
+        """A CSV file's column names, if one of its first lines has a wanted one."""
+        return (found := self._header()) and found.names
 
     def _csv(self) -> Iterator[Row]:
         if not self._start:

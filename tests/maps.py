@@ -5,20 +5,7 @@ from itertools import pairwise
 
 from conceptagent.dialogue import Map
 
-TOPICS = [
-    "taxes",
-    "schools",
-    "trains",
-    "farms",
-    "banks",
-    "parks",
-    "rents",
-    "wages",
-    "ports",
-    "roads",
-    "mines",
-    "shops",
-]
+TOPICS = ("taxes schools trains farms banks parks rents wages ports roads mines shops").split()
 STATES = ["rising", "falling", "failing", "growing", "closing", "waiting"]
 
 

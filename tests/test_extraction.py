@@ -51,6 +51,12 @@ def told(text, simplifier=None, **options):
         ("Ann gave the Nobel lecture.", "give agent:Ann patient:lecture"),
         ("Tom fed Alice.", "feed agent:Tom patient:Alice"),
         ("Tom feeds Bob.", "feed agent:Tom patient:Bob"),
+        ("Codeine treats fever.", "treat agent:codeine patient:fever"),
+        ("Ben was given an apple by Anna.", "give agent:Anna recipient:Ben patient:apple"),
+        ("Tom no longer owns the car.", "not own agent:Tom patient:car"),
+        ("Tom left without paying the bill.", "not pay agent:Tom patient:bill"),
+        ("Tom avoided paying the bill.", "not pay agent:Tom patient:bill"),
+        ("Tom prevented Ann from selling the house.", "not sell agent:Ann patient:house"),
         ("The children are full.", "be full agent:child"),
     ],
 )
@@ -108,7 +114,7 @@ def test_a_tagger_learns_from_the_llm_and_then_replaces_it(cli, chat, llm, encod
     assert found.simple == ["The nurse gave the child some bread"]
     calls = len(chat.chats)
     assert (
-        "another spaCy model or simplifier"
+        "en_core_web_sm and openai:m"
         in cli("graph", "build", corpus, "-o", "g", "--tagger", "tagger").err
     )
     assert cli("graph", "build", corpus, "-o", "g", "--tagger", "tagger", "--restart").code == 0

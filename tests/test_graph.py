@@ -3,13 +3,14 @@
 import io
 import json
 import math
+import random
 import sqlite3
 import tarfile
 import xml.etree.ElementTree as xml
 from pathlib import Path
 
 import pytest
-from corpora import gifts
+from corpora import FOODS, OTHERS, gifts
 from files import read_rows, write, write_rows
 from servers import Raw, Server
 
@@ -46,7 +47,13 @@ def contents(path):
         ("PersonX gave a hammer to PersonY", {"Y receives Z"}),
         ("Mrs. Zorblat gives her children some noodles.", {"X feeds Y", "Y receives Z"}),
         ("Y was given apples by X", {"X feeds Y", "Y receives Z"}),
+        ("A gave B lots of apples last week", {"A feeds B", "B receives X"}),
+        ("X not only gives Y a bowl of soup", {"X feeds Y", "Y receives Z"}),
+        ("X gives Y a cup", {"Y receives Z"}),
+        ("X gives Y an iPhone", {"Y receives Z"}),
         ("X does not give Y food", set()),
+        ("X refuses to give Y food", set()),
+        ("Nobody gives Y food", set()),
         ("X juggles", set()),
         ("'; DROP TABLE nodes; --", set()),
         ("", set()),
@@ -54,6 +61,37 @@ def contents(path):
 )
 def test_what_follows_depends_on_the_level(built, event, entailed):
     assert follows(built, event) == entailed
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_first_names_and_unstated_consequences(seed):
+    names = "Sam Maria Karen Grace John Noah Bob Alice Frank Emma Tom Irene".split()
+    chance, lines = random.Random(seed), []
+    for _ in range(120):
+        (a, b), gift = chance.sample(names, 2), chance.choice(FOODS + OTHERS)
+        after = [f"{b} received {gift}.", *[f"{a} fed {b}."] * (gift in FOODS)]
+        lines += [f"{a} gave {b} {gift}.", *(line for line in after if chance.random() < 0.7)]
+    entailment.build(write("c.txt", "\n".join(lines)), "g").close()
+    assert follows("g", "X gives Y food") == {"X feeds Y", "Y receives Z"}
+    assert follows("g", "X gives Y a thing") == follows("g", "X gives Y a lamp") == {"Y receives Z"}
+
+
+@pytest.mark.parametrize(
+    ("premise", "hypothesis", "score"),
+    [
+        ("Ann bought a red car in Rome.", "A vehicle was bought.", 1),
+        ("John Smith bought a car.", "Mary Smith bought a car.", 0),
+        ("Ann bought a red car.", "Ann bought a blue car.", 0),
+        ("Ann bought a car.", "Ann bought a car in Rome.", 0),
+        ("Ann did not buy a car.", "Ann did not buy a vehicle.", 0),
+        ("Nobody bought a car.", "Somebody bought a car.", 0),
+    ],
+)
+def test_one_predicate_follows_from_itself_only_with_broader_arguments(
+    built, premise, hypothesis, score
+):
+    with Graph(built) as graph:
+        assert graph.score(premise, hypothesis) == score
 
 
 def test_query_prints_scores_and_sentences_and_draws(cli, built):
@@ -208,6 +246,19 @@ def test_export(cli, built):
         {n.get("id") for n in nodes},
         counts["verb_edges"] + counts["noun_edges"],
     )
+
+
+def test_commands_write_over_their_own_output_only(cli, built):
+    row = {"premise": "Ann sang.", "hypothesis": "Ann sang.", "label": 1}
+    pairs, mine = write_rows("in.jsonl", [row]), json.dumps(row)
+    for *command, name in (
+        ["export", built, "-o", "a.jsonl"],
+        ["export", built, "-o", "a.graphml"],
+        ["score", pairs, "--graph", built, "-o", "b.jsonl"],
+        ["query", built, "X gives Y food", "--draw", "a.html"],
+    ):
+        assert [cli("graph", *command, name).code for _ in range(2)] == [0, 0]
+        assert (cli("graph", *command, write(name, mine)).code, Path(name).read_text()) == (2, mine)
 
 
 def test_the_graph_alone_scores_pairs(cli, built):

@@ -54,8 +54,8 @@ def test_atomic_triples_become_sentences():
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ({"premise": "a", "hypothesis": "b"}, "row 1: its label"),
-        ({"premise": "a", "hypothesis": "b", "label": 2}, "row 1: its label"),
+        ({"premise": "a", "hypothesis": "b"}, "row 1: it needs a label"),
+        ({"premise": "a", "hypothesis": "b", "label": 2}, "row 1: it needs a label"),
         ({"premise": "a", "label": 1}, "needs a premise and a hypothesis"),
         ({"event": "a b", "concept": "c", "label": 1}, "no <marked> part"),
     ],
@@ -63,6 +63,18 @@ def test_atomic_triples_become_sentences():
 def test_a_bad_row_is_named(row, message):
     with pytest.raises(InputError, match=message):
         read_pairs(write_rows("p.jsonl", [row]))
+
+
+def test_levy_holt_loses_no_row():
+    lines = [
+        "tea, hot, treats, colds\ta, b, c\tTrue",
+        *["dog, has, tail\ttail, is on, dog\tFalse"] * 2,
+    ]
+    assert [one.label for one in read_pairs(write("a.tsv", "\n".join(lines)))] == [
+        True,
+        False,
+        False,
+    ]
 
 
 def test_columns_with_no_header_are_not_guessed():

@@ -109,7 +109,9 @@ def build(
     with graph:
         counts = graph.counts()
     if llm and llm.failed:
-        say(f"{llm.failed:,} calls failed. Their sentences have the parse's own events.")
+        say(
+            f"{llm.failed:,} calls failed. Their sentences have the parse's own events: --restart asks again."
+        )
     say(f"{out}: " + ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in counts.items()))
     if not counts["verb_edges"]:
         say("No two verbs share enough arguments. Add text, or lower --support or --threshold.")
@@ -139,7 +141,7 @@ def query(
     """List what follows from an event, by level of concept."""
     with Graph(graph) as opened:
         answer = opened.query(event, top)
-    if draw:
+    if draw and answer.predicate:
         save_drawing(entailment.draw(answer), event, draw)
     if as_json:
         print(json_line(answer.model_dump()))
@@ -161,7 +163,7 @@ def export(
         raise InputError(f"{out} must end in .jsonl or .graphml")
     replaceable(
         out,
-        entailment.read_pairs if suffix == ".jsonl" else has_mark("<!-- conceptagent -->"),
+        has_mark('"from": "conceptagent"' if suffix == ".jsonl" else "<!-- conceptagent -->"),
         [graph],
     )
     with (
@@ -172,7 +174,10 @@ def export(
         if suffix == ".graphml":
             lines = entailment.graphml(opened)
         else:
-            lines = (json_line(one._asdict()) for one in entailment.training_pairs(opened))
+            lines = (
+                json_line(one._asdict() | {"from": "conceptagent"})
+                for one in entailment.training_pairs(opened)
+            )
         file.writelines(f"{line}\n" for line in lines)
     say(f"Wrote {out}")
 

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -59,6 +60,12 @@ def _judge(scorer: Path | None, graph: Path | None) -> Iterator[pairs.Judge]:
         raise InputError("give either --scorer or --graph")
 
 
+def _scored_before(path: Path) -> bool:
+    """Its rows are pairs that end in the column that `score` adds."""
+    ours = (row for row in Table(path) if "".join([*row.cells][-1:]).endswith("score"))
+    return any(row.column("premise", "event", "head", "sent_a") for row in islice(ours, 100))
+
+
 def score(
     source: PairsFile,
     out: Annotated[Path, Option("--output", "-o", help="A JSONL file, or -.")],
@@ -68,7 +75,7 @@ def score(
     """Add a score from 0 to 1 to each pair."""
     if out.suffix.lower() in (".csv", ".tsv", ".parquet", ".gz"):
         raise InputError("the output is JSONL: name it .jsonl")
-    replaceable(out, lambda path: any(row.column("score") for row in Table(path)), [source])
+    replaceable(out, _scored_before, [source])
     rows, tell, done, failed = pairs.rows(source), occasionally(), 0, 0
     with ExitStack() as stack:
         judge, file = stack.enter_context(_judge(scorer, graph)), sys.stdout

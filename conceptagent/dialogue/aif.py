@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from conceptagent.errors import InputError
@@ -179,9 +180,8 @@ class Map:
         )
         for key, ends in self._added.items():
             near = [points[end] for end in ends if end in points] or [(0, 0)]
-            x, y = points[key] = tuple(
-                round(sum(own) / len(near)) for own in zip(*near, strict=True)
-            )
+            x, y = (round(fmean(own)) for own in zip(*near, strict=True))
+            points[key] = x, y
             nodes.append({"nodeID": self._spelt[key], "visible": True, "x": x, "y": y})
             edges += [{**edge, "visible": True} for edge in self._edges_of(key)]
         return {"OVA": layout | {"nodes": nodes, "edges": edges}}

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 from conceptagent.entailment.building import build
 from conceptagent.entailment.drawing import draw
 from conceptagent.entailment.export import graphml, noun_edges, training_pairs, verb_edges
-from conceptagent.entailment.graph import Answer, Graph
+from conceptagent.entailment.graph import Graph
 from conceptagent.entailment.metrics import measure
 from conceptagent.entailment.pairs import Pair, read_pairs
 from conceptagent.entailment.parsing import extract
+from conceptagent.entailment.querying import Answer
 from conceptagent.entailment.simplifying import LlmSimplifier
 from conceptagent.errors import with_torch
 from conceptagent.schedule import Schedule

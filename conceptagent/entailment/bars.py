@@ -1,16 +1,18 @@
 """How much evidence a pair of predicates needs for an edge.
 
 In a corpus of modest size few true pairs reach the paper's BInc of 0.9, and many that do are there
-by chance. So the bar is low where WordNet links the two verbs, and high elsewhere.
+by chance. So the bar is low where WordNet links the two verbs, and elsewhere starts at 0.9
+and falls as the two share more.
 """
 
+import math
 from functools import cache
 from typing import NamedTuple
 
 from conceptagent.entailment.events import AGENT, CORE, PATIENT, Frame
 from conceptagent.entailment.wordnet import WordNet
 
-THRESHOLD, LINKED, LINKED_ALONE, SUPPORT = 0.75, 0.02, 0.1, 3
+THRESHOLD, LOWEST, LINKED, LINKED_ALONE, SUPPORT = 0.9, 0.35, 0.02, 0.1, 3
 ALONE = 3  # Two verbs share single words by chance far more often than pairs of words.
 SENSES = 3  # Rarer senses join nearly any two common verbs.
 
@@ -20,10 +22,16 @@ Places = tuple[int, ...]
 
 
 class Bar(NamedTuple):
-    """An edge exceeds the score, and has at least the support."""
+    """The score to exceed is `highest` at the least support, and falls towards `lowest` as the
+    support rises. `share` is how much of a narrower level's agreement the rest must show."""
 
-    score: float
+    highest: float
+    lowest: float
     support: int
+    share: float
+
+    def score(self, support: int) -> float:
+        return max(self.lowest, self.highest * math.sqrt(self.support / support))
 
 
 class Bars:
@@ -41,7 +49,7 @@ class Bars:
         if self._linked(premise, slots, hypothesis):
             if any({*kept} >= {*places} for _, kept in [*premise.parts()][1:]):
                 return None  # The premise without its other arguments has this edge.
-            bar = Bar(LINKED_ALONE if alone else LINKED, self.support)
+            bar = Bar(score := LINKED_ALONE if alone else LINKED, score, self.support, 0.1)
         elif slots == hypothesis.slots and self._opposed(premise.verb, hypothesis.verb):
             return None
         elif (
@@ -51,8 +59,12 @@ class Bars:
         ):
             return None  # Prices rise from and to the same figures.
         else:
-            bar = Bar(THRESHOLD, self.support * (ALONE if alone else 1))
-        return bar if self._threshold is None else bar._replace(score=self._threshold)
+            bar = Bar(THRESHOLD, LOWEST, self.support * (ALONE if alone else 1), 0.5)
+        return (
+            bar
+            if self._threshold is None
+            else bar._replace(highest=self._threshold, lowest=self._threshold)
+        )
 
     def _reached(self, verb: str, sign: str = "") -> frozenset[int]:
         """The verb's common senses, or those that their pointers of one kind lead to."""

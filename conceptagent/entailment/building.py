@@ -17,7 +17,7 @@ from conceptagent.entailment.database import packed
 from conceptagent.entailment.genetic import evolve
 from conceptagent.entailment.graph import Graph
 from conceptagent.entailment.ingest import ingest
-from conceptagent.entailment.language import SPACY_MODEL
+from conceptagent.entailment.language import SPACY_MODEL, pipeline
 from conceptagent.entailment.naming import name_unknown
 from conceptagent.entailment.predicates import predicates
 from conceptagent.entailment.selection import BALANCE, select
@@ -60,8 +60,9 @@ class Recipe:
             "--support is at least 1": self.support < 1,
             "--workers is from 1 to 256": self.workers is not None and not 1 <= self.workers <= 256,
         }
-        for message in filter(faults.__getitem__, faults):
-            raise InputError(message)
+        for message, faulty in faults.items():
+            if faulty:
+                raise InputError(message)
 
 
 def build(corpus: str | PathLike[str], out: str | PathLike[str], **options: Any) -> Graph:
@@ -69,6 +70,8 @@ def build(corpus: str | PathLike[str], out: str | PathLike[str], **options: Any)
     recipe, path = Recipe(**options), Path(out)
     workers = recipe.workers or usual_workers()
     wordnet()
+    if recipe.restart:
+        pipeline(recipe.spacy_model)  # Before anything is deleted.
     source = passages(Path(corpus), recipe.column)
     if not (first := list(islice(source, 1))):
         raise InputError(f"{corpus} has no text")
@@ -81,8 +84,8 @@ def build(corpus: str | PathLike[str], out: str | PathLike[str], **options: Any)
             known = database.meta(db)
             if known.get("passages") and known["parsing"] != parsing:
                 raise InputError(
-                    "the graph was parsed with another spaCy model or simplifier: "
-                    "add --restart to replace it"
+                    f"the graph was parsed with {' and '.join(filter(None, known['parsing']))}: "
+                    "use the same options, or add --restart to replace it"
                 )
             database.note(db, parsing=parsing)
         ingest(

@@ -28,7 +28,8 @@ def _unwrapped(source: Iterable[str]) -> Iterator[str]:
 
 def _texts(path: Path, column: str | None) -> Iterator[str]:
     table = Table(path, (column,) if column else TEXT_COLUMNS)
-    if table.format == "lines":
+    prose = path.name.lower().removesuffix(".gz").endswith(SUFFIXES[:3]) and not column
+    if table.format == "lines" or (prose and table.format == "csv"):
         yield from _unwrapped(lines(path))
         return
     seen, first = False, None
@@ -36,6 +37,8 @@ def _texts(path: Path, column: str | None) -> Iterator[str]:
         if row.error:
             raise InputError(f"{path}: {row.error}")
         first, seen = first or row, seen or row.column(*table.wanted) is not None
+        if isinstance(row.get(*table.wanted), list | dict):
+            raise InputError(f"{path}: a row's {row.column(*table.wanted)} is not one text")
         yield row.text(*table.wanted) or ""
     if first and not seen:
         raise InputError(table.lacks_column(", ".join(first.cells)))

@@ -55,6 +55,9 @@ def guarded(path: Path) -> Iterator[None]:
 
 def connect(path: Path, writing: bool = False) -> sqlite3.Connection:
     """A writer holds the file until it closes. It starts a graph only in a new or empty file."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, and a graph is a file")
+    new = not path.exists() or not path.stat().st_size
     if writing:
         path.absolute().parent.mkdir(parents=True, exist_ok=True)
     elif not path.is_file():
@@ -65,7 +68,7 @@ def connect(path: Path, writing: bool = False) -> sqlite3.Connection:
             if writing:
                 db.execute("PRAGMA locking_mode = EXCLUSIVE")
                 db.execute("PRAGMA secure_delete = ON")
-                if not db.execute("PRAGMA page_count").fetchone()[0]:
+                if new:
                     db.executescript(_SCHEMA)
             if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION:
                 raise InputError(f"{path} is not a graph")

@@ -1,7 +1,7 @@
 """Draws a query's answer: its levels on the left, and what each entails on the right."""
 
 from conceptagent import svg
-from conceptagent.entailment.graph import Answer
+from conceptagent.entailment.querying import Answer
 
 LEFT, RIGHT, WIDTH, GAP = 16, 520, 340, 14
 GREEN = "#17753b"

@@ -9,7 +9,8 @@ and the premise's and hypothesis's features P and H under one constraint,
 Sparse products find the shared features, so pairs that share none are never met.
 """
 
-from collections import defaultdict
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain, permutations
@@ -20,12 +21,13 @@ from scipy import sparse
 
 from conceptagent.entailment.bars import Bar, Bars, Places
 from conceptagent.entailment.constraints import Constraint, Index, Node
-from conceptagent.entailment.events import PEOPLE, THINGS
+from conceptagent.entailment.english import PEOPLE, THINGS
 from conceptagent.entailment.predicates import Phrases, Predicate
 from conceptagent.entailment.pyramids import Pyramid, concepts
 
 CROWDED = 60  # A feature of more predicates than this tells nothing, and would cost its square.
-EVIDENCE = 3
+EVIDENCE, DEVIATIONS = 3, 3
+LEAST_EXPECTED = 1.5  # Agreeing cases, before their absence tells.
 
 
 class Edge(NamedTuple):
@@ -74,6 +76,7 @@ class Finder:
         self._indexed = cache(
             lambda one: (Index(one, lambda _, word: every_sense(word)), self._weigh(one.tuples))
         )
+        self._counts = cache(lambda one: [*map(Counter, zip(*one.tuples, strict=True))])
         self._size = cache(self._hypothesis_size)
 
     def _weigh(self, features: Sequence[Phrases]) -> Any:
@@ -83,6 +86,19 @@ class Finder:
     def _hypothesis_size(self, hypothesis: Predicate, constraint: Constraint) -> float:
         index, weights = self._indexed(hypothesis)
         return float(weights[list(index.members(constraint))].sum())
+
+    def _beats_chance(self, hypothesis: Predicate, features: set[Phrases], agreeing: int) -> bool:
+        """Among a dozen people, many pairs feed each other whatever they gave. Chance is what the
+        hypothesis would share if its arguments met at random. Lone words have no such test."""
+        counts, size = self._counts(hypothesis), len(hypothesis.tuples)
+        odds = [
+            min(
+                size * math.prod(own[word] / size for own, word in zip(counts, one, strict=True)), 1
+            )
+            for one in features
+        ]
+        spread = math.sqrt(math.fsum(p * (1 - p) for p in odds))
+        return len(counts) == 1 or agreeing - math.fsum(odds) > DEVIATIONS * spread
 
     def _holding(self, rows: Iterable[Iterable[Phrases]]) -> Any:
         """How many of each row's features each predicate has."""
@@ -101,13 +117,11 @@ class Finder:
             if bar and count >= bar.support:
                 rivals[view][at] = bar
         for view, own in rivals.items():
-            for edges in self._of_view(premise, nodes, views[view], own):
-                kept = _not_too_wide(edges, nodes)
-                yield from (one._replace(evidence=one.evidence[:EVIDENCE]) for one in kept)
+            yield from self._of_view(premise, nodes, views[view], own)
 
     def _of_view(
         self, premise: Predicate, nodes: Sequence[Node], places: Places, rivals: dict[int, Bar]
-    ) -> Iterable[list[Edge]]:
+    ) -> Iterator[Edge]:
         seen, local = _through(premise, places), dict[Phrases, int]()
         numbers = [[local.setdefault(feature, len(local))] for feature in seen]
         having = _matrix([node.members for node in nodes], len(seen))
@@ -120,36 +134,45 @@ class Finder:
         (rows, columns), bars = shared.coords, [*rivals.values()]
         # At its best the hypothesis has nothing but what is shared.
         best = shared.data * np.sqrt(2 / (sizes[rows] * (sizes[rows] + shared.data)))
-        hopeful = best > np.array([bar.score for bar in bars])[columns]
+        hopeful = best > np.array([bar.lowest for bar in bars])[columns]
         hopeful &= (having @ holders).toarray()[rows, columns] >= self._bars.support
-        others, found = [self._all[at] for at in rivals], defaultdict[int, list[Edge]](list)
+        others, found = [self._all[at] for at in rivals], defaultdict[int, list[_Found]](list)
         cells = (part[hopeful].tolist() for part in (rows, columns, shared.data))
         for row, column, both in sorted(zip(*cells, strict=True)):
             node, other, bar = nodes[row], others[column], bars[column]
             size = self._size(other, tuple(node.constraint[at] for at in places))
             score = round(both * float(2 / (sizes[row] * (sizes[row] + size))) ** 0.5, 4)
-            if score <= bar.score:
+            if score <= bar.lowest:
                 continue
-            evidence: dict[Phrases, tuple[Phrases, int, int]] = {}
-            for at in sorted(node.members):
-                if (feature := seen[at]) in other.seen and feature not in self._ignored:
-                    own = premise.tuples[at]
-                    evidence.setdefault(feature, (own, premise.seen[own], other.seen[feature]))
+            firsts = {seen[at]: premise.tuples[at] for at in sorted(node.members, reverse=True)}
+            features = firsts.keys() - self._ignored
+            agreeing = features & other.seen.keys()
+            evidence = [(firsts[f], premise.seen[firsts[f]], other.seen[f]) for f in agreeing]
             # One sentence that has both, as "bought and sold" does, is no sign of entailment.
-            apart = [one for one in evidence.values() if one[1] != one[2]]
-            if len(apart) >= bar.support:
-                found[column].append(Edge(row, other, places, score, len(apart), apart))
-        return found.values()
+            apart = sorted((one for one in evidence if one[1] != one[2]), key=lambda one: one[1:])
+            if len(apart) < bar.support or score <= bar.score(len(apart)):
+                continue
+            if score > bar.highest or self._beats_chance(other, features, len(agreeing)):
+                edge = Edge(row, other, places, score, len(apart), apart[:EVIDENCE])
+                found[column].append(_Found(edge, features, agreeing))
+        for column, own in found.items():
+            yield from (one.edge for one in own if not _too_wide(one, own, bars[column].share))
 
 
-def _not_too_wide(edges: list[Edge], nodes: Sequence[Node]) -> Iterator[Edge]:
-    """Giving a thing does not entail feeding, if the cases that agree are all gifts of food."""
-    for wide in edges:
-        members = nodes[wide.node].members
-        if not any(
-            other.support >= 0.9 * wide.support
-            and len(nodes[other.node].members) <= 0.8 * len(members)
-            and nodes[other.node].members < members
-            for other in edges
-        ):
-            yield wide
+class _Found(NamedTuple):
+    edge: Edge
+    features: set[Phrases]
+    agreeing: set[Phrases]
+
+
+def _too_wide(wide: _Found, others: list[_Found], share: float) -> bool:
+    """Giving a thing does not entail feeding, if gifts other than food seldom agree."""
+    for other in others:
+        if other.edge.score > wide.edge.score and 2 * len(
+            inside := wide.agreeing & other.features
+        ) >= len(wide.agreeing):
+            rest = len(wide.features - other.features)
+            expected = rest * len(inside) / (len(wide.features) - rest)
+            if expected >= LEAST_EXPECTED and len(wide.agreeing) - len(inside) < share * expected:
+                return True
+    return False

@@ -5,6 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from conceptagent.entailment.english import TRANSFERS
+
+VARIABLES = "XYZ"
 AGENT, RECIPIENT, PATIENT = CORE = ("agent", "recipient", "patient")
 CONTENT = "content"  # A clause, as in "said that ...". It has no core word.
 # Any other argument's slot is its preposition, which gives its role.
@@ -12,78 +15,6 @@ ROLES = {"to": "goal", "into": "goal", "onto": "goal", "toward": "goal", "toward
 ROLES |= {"from": "source", "with": "accompaniment", "for": "purpose", "against": "opponent"}
 ROLES |= {"about": "topic", "of": "topic", "on": "topic", "over": "topic", "in": "domain"}
 ROLES |= {"at": "value", "as": "attribute", "by": "means", "through": "means", "under": "domain"}
-# With these verbs, "to Y" is the indirect object.
-TRANSFERS = frozenset(
-    [
-        "award",
-        "bring",
-        "deny",
-        "feed",
-        "give",
-        "grant",
-        "hand",
-        "lend",
-        "loan",
-        "mail",
-        "offer",
-        "owe",
-        "pass",
-        "pay",
-        "promise",
-        "sell",
-        "send",
-        "serve",
-        "show",
-        "teach",
-        "tell",
-    ]
-)
-PEOPLE = frozenset(
-    [
-        "i",
-        "me",
-        "you",
-        "he",
-        "him",
-        "she",
-        "her",
-        "we",
-        "us",
-        "they",
-        "them",
-        "who",
-        "whom",
-        "someone",
-        "somebody",
-        "anyone",
-        "anybody",
-        "everyone",
-        "everybody",
-        "nobody",
-        "myself",
-        "yourself",
-        "himself",
-        "herself",
-        "ourselves",
-        "themselves",
-    ]
-)
-THINGS = frozenset(
-    [
-        "it",
-        "itself",
-        "this",
-        "that",
-        "these",
-        "those",
-        "which",
-        "what",
-        "something",
-        "anything",
-        "everything",
-        "nothing",
-    ]
-)
 MOST_ARGUMENTS = 3
 
 
@@ -140,6 +71,9 @@ class Frame(NamedTuple):
             filled[RECIPIENT] += " something"
         others = (text if slot in CORE else f"{slot} {text}" for slot, text in filled.items())
         return " ".join(filter(None, [subject, verb, rest, *others]))
+
+    def typed(self, concepts: Sequence[str], names: Sequence[str] = VARIABLES) -> str:
+        return self.worded([f"{a} {b}" for a, b in zip(concepts, names, strict=False)])
 
 
 def third_person(verb: str) -> str:

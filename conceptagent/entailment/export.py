@@ -4,11 +4,11 @@ import json
 import random
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
-from conceptagent.entailment.events import PEOPLE, Frame
-from conceptagent.entailment.graph import VARIABLES, Graph, typed
+from conceptagent.entailment.english import PEOPLE
+from conceptagent.entailment.events import VARIABLES, Frame
+from conceptagent.entailment.graph import Graph
 from conceptagent.entailment.pairs import Pair
 from conceptagent.svg import escaped
 
@@ -23,7 +23,7 @@ class Side(NamedTuple):
 
     @property
     def text(self) -> str:
-        return typed(self.frame, self.concepts, self.names)
+        return self.frame.typed(self.concepts, self.names)
 
     @property
     def example(self) -> str:
@@ -90,15 +90,17 @@ def training_pairs(graph: Graph, most: int | None = None, seed: int = 0) -> Iter
             if kind == "noun":
                 yield Pair(hypothesis.example, premise.example, False)
                 continue
-            others = chance.choices(by_slots[len(hypothesis.names)], k=8)
-            for other in [one for one in others if one.verb not in entailed[premise.frame.verb]][
-                :1
-            ]:
+            other = chance.choice(by_slots[len(hypothesis.names)])
+            if other.verb not in entailed[premise.frame.verb]:
                 yield Pair(premise.example, hypothesis._replace(frame=other).example, False)
 
     seen = set[tuple[str, str]]()
-    new = (one for one in pairs() if one[:2] not in seen and not seen.add(one[:2]))  # type: ignore[func-returns-value]
-    return islice(new, most)
+    for pair in pairs():
+        if len(seen) == most:
+            return
+        if pair[:2] not in seen:
+            seen.add(pair[:2])
+            yield pair
 
 
 def graphml(graph: Graph) -> Iterator[str]:
@@ -122,7 +124,7 @@ def graphml(graph: Graph) -> Iterator[str]:
             for side in (premise, hypothesis):
                 if (key := (side.frame, tuple(side.concepts))) not in numbers:
                     numbers[key] = len(numbers)
-                    yield f'<node id="n{numbers[key]}">{data(label=typed(*key), verb=key[0].verb)}</node>'
+                    yield f'<node id="n{numbers[key]}">{data(label=side.frame.typed(side.concepts), verb=key[0].verb)}</node>'
                 ends.append(numbers[key])
             rule = f"{premise.text} => {hypothesis.text}"
             own = data(kind=kind, rule=rule, score=score, support=support)

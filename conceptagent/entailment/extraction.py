@@ -9,6 +9,7 @@ from itertools import islice, product
 from typing import TYPE_CHECKING
 
 from conceptagent.entailment import phrases
+from conceptagent.entailment.english import DAYS, DENYING, NONE, PREVENTING, TRANSFERS
 from conceptagent.entailment.events import (
     AGENT,
     CONTENT,
@@ -16,7 +17,6 @@ from conceptagent.entailment.events import (
     PATIENT,
     RECIPIENT,
     ROLES,
-    TRANSFERS,
     Argument,
     Event,
     arranged,
@@ -31,36 +31,10 @@ if TYPE_CHECKING:
 EVENTS_A_VERB, FURTHEST = 12, 8
 
 _RELATIVES = ("who", "whom", "which", "that")
-_DENYING = ("fail", "refuse", "decline", "forget", "neglect", "unable", "unwilling", "cease")
-_NONE = ("no", "neither", "nobody", "nothing", "none")
-_DAYS = ("today", "yesterday", "tomorrow", "tonight")
 _WHERE = ("in", "at", "on", "over", "under", "through")
 _TAKE_A_PLACE = frozenset(
-    [
-        "aim",
-        "arrive",
-        "base",
-        "be",
-        "believe",
-        "bet",
-        "comment",
-        "depend",
-        "focus",
-        "invest",
-        "land",
-        "live",
-        "locate",
-        "look",
-        "participate",
-        "place",
-        "put",
-        "rely",
-        "remain",
-        "settle",
-        "stay",
-        "succeed",
-        "work",
-    ]
+    "aim arrive base be believe bet comment depend focus invest land live locate look "
+    "participate place put rely remain settle stay succeed work".split()
 )
 
 Filled = list[tuple[str, "Token"]]
@@ -125,7 +99,8 @@ def _subject(verb: "Token", simplify: bool) -> "Token | None":
         if verb.dep_ in ("acl", "relcl"):
             infinitive = any(word.tag_ == "TO" for word in children(verb, "aux"))
             return None if infinitive and verb.dep_ == "acl" else verb.head
-        if verb.dep_ == "xcomp" and (objects := children(verb.head, "dobj")):
+        above = verb.head.head if _prevented(verb) else verb.head if verb.dep_ == "xcomp" else None
+        if above is not None and (objects := children(above, "dobj")):
             return objects[0]
         if verb.dep_ not in ("conj", "xcomp", "advcl", "pcomp", "prep", "acomp"):
             break
@@ -135,13 +110,16 @@ def _subject(verb: "Token", simplify: bool) -> "Token | None":
 
 def _core(verb: "Token", simplify: bool) -> Filled:
     passive, filled = simplify and _passive(verb), Filled()
-    objects = [one for one in children(verb, "dobj", "attr") if one.lower_ not in _DAYS]
+    objects = [one for one in children(verb, "dobj", "attr") if one.lower_ not in DAYS]
     transfer = verb.lemma_.lower() in TRANSFERS
     if (subject := _subject(verb, simplify)) is not None:
         slot = RECIPIENT if objects and transfer else PATIENT
         filled.append((slot if passive else AGENT, subject))
     for by in children(verb, "agent"):
         filled += [(AGENT if passive else "by", one) for one in children(by, "pobj")]
+    for gift in objects if passive else ():  # "was given an apple by Anna"
+        agents = (by for by in children(gift, "prep") if by.lower_ == "by")
+        filled += [(AGENT, one) for by in agents for one in children(by, "pobj")]
     for one in children(verb, "dative"):
         marked = one.lower_ in ROLES
         slot = "for" if one.lower_ == "for" else RECIPIENT
@@ -185,8 +163,13 @@ def _resolved(verb: "Token", filled: Filled) -> Filled:
     return [*filled, (bare[0] if bare else PATIENT, noun)]
 
 
+def _prevented(verb: "Token") -> bool:
+    """As in "kept Ann from selling"."""
+    return verb.head.lower_ == "from" and verb.head.head.lemma_ in PREVENTING
+
+
 def _is_none(noun: "Token") -> bool:
-    return any(word.lower_ in _NONE for word in (noun, *children(noun, "det", "preconj")))
+    return any(word.lower_ in NONE for word in (noun, *children(noun, "det", "preconj")))
 
 
 def _negated(verb: "Token") -> bool:
@@ -196,8 +179,14 @@ def _negated(verb: "Token") -> bool:
         for word in children(verb, "neg", "preconj"):
             only = word.i + 1 < len(word.doc) and word.nbor().lower_ in ("only", "just")
             negated ^= word.lower_ not in ("both", "either") and not only
+        for word in children(verb, "advmod"):
+            no_longer = word.lower_ == "longer" and any(one.lower_ == "no" for one in word.lefts)
+            negated ^= no_longer or word.lower_ in ("hardly", "scarcely")
+        if verb.dep_ == "pcomp":
+            return negated or verb.head.lower_ == "without" or _prevented(verb)
         if verb.dep_ == "xcomp":
-            negated ^= verb.head.lemma_ in _DENYING
+            stopped = verb.tag_ == "VBG" and verb.head.lemma_ in PREVENTING - {"keep"}
+            negated ^= stopped or verb.head.lemma_ in DENYING
         elif verb.dep_ == "conj":
             joints = {verb.doc[verb.left_edge.i - 1].lower_}
             joints |= {word.lower_ for word in children(verb.head, "cc")}

@@ -22,12 +22,15 @@ def pipeline(name: str = SPACY_MODEL) -> Any:
     with needs("graph"):
         import spacy
     try:
-        return spacy.load(name, exclude=["ner"])
-    except OSError as error:
+        nlp = spacy.load(name, exclude=["ner"])
+    except (OSError, AttributeError, ImportError, TypeError) as error:
         other = "" if name == SPACY_MODEL else f" --spacy-model {name}"
         raise InputError(
             f"the spaCy model {name} is not installed. Run: conceptagent graph setup{other}"
         ) from error
+    if nlp.lang != "en" or not {"parser", "lemmatizer"} <= {*nlp.pipe_names}:
+        raise InputError(f"the spaCy model {name} must be English, with a parser and a lemmatizer")
+    return nlp
 
 
 def set_up(model: str = SPACY_MODEL, url: str = WORDNET_URL) -> None:

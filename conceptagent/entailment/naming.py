@@ -1,5 +1,6 @@
 """Step 2 of a build: a first concept for each word that WordNet lacks."""
 
+import re
 import sqlite3
 from collections.abc import Callable, Iterable
 
@@ -11,6 +12,8 @@ from conceptagent.entailment.wordnet import TOP, wordnet
 from conceptagent.reader.anchors import path
 
 AT_ONCE = 4096
+
+_NAME = re.compile(r"(?!.*\d{4})[^\W\d_][\w .&'’-]{0,80}")  # Addresses and long numbers stay here.
 
 
 def name_unknown(
@@ -28,9 +31,8 @@ def name_unknown(
             db.executemany("UPDATE words SET source = ?, pyramid = ? WHERE word = ?", rows)
 
     if ask_wikidata:
-        words = [
-            word for (word,) in db.execute("SELECT word FROM words WHERE source IS NOT 'wordnet'")
-        ]
+        unknown = db.execute("SELECT word FROM words WHERE source IS NOT 'wordnet'")
+        words = [word for (word,) in unknown if _NAME.fullmatch(word)]
         tell(f"Asking Wikidata about {len(words):,} words")
         keep(
             "wikidata", ((word, [*path(kind), kind]) for word, kind in wikidata.kinds(words, cache))

@@ -18,7 +18,7 @@ _TRUTHS = dict.fromkeys(("true", "1", "1.0", "yes", "entailment"), True)
 _TRUTHS |= dict.fromkeys(
     ("false", "0", "0.0", "no", "neutral", "contradiction", "not entailment"), False
 )
-_FIRST_COLUMNS = ("premise", "event", "head", "sent_a")
+_SECOND_COLUMNS = ("hypothesis", "concept", "tail", "sent_b")
 _TRIPLE = re.compile(r"[^,]*,[^,]+,[^,]*")
 _ATOMIC = {
     "xintent": "PersonX means",
@@ -63,15 +63,20 @@ def _levy_holt(path: Path) -> Iterator[Row] | None:
                 yield Row({"raw": mark.join(cells)}, error=error)
 
     for mark in "\t;|,":
-        for at, cells in enumerate(islice(records(mark), HEADER_WITHIN)):
-            if whole(cells) and all(map(_TRIPLE.fullmatch, cells[:2])):
-                return rows(mark, at)
+        top = [
+            (at, own) for at, own in enumerate(islice(records(mark), HEADER_WITHIN)) if whole(own)
+        ]
+        if 2 * sum(all(map(_TRIPLE.fullmatch, own[:2])) for _, own in top) > len(top):
+            return rows(mark, top[0][0])
     return None
 
 
 def rows(path: str | PathLike[str]) -> Iterator[Row]:
-    table = Table(path, _FIRST_COLUMNS)
-    if table.format in ("csv", "lines") and not table.has_header():
+    table = Table(path, _SECOND_COLUMNS)
+    # A header is no row with a label: "tail" can be an argument too.
+    if table.format in ("csv", "lines") and _TRUTHS.keys() & map(
+        column_key, table.header() or ["0"]
+    ):
         if found := _levy_holt(table.path):
             return found
         raise InputError(f"{path} needs the columns premise and hypothesis, or Levy/Holt's layout")
@@ -93,7 +98,9 @@ def pair(row: Row) -> Pair:
         relation = row.text("relation") or ""
         premise, hypothesis = row.text("head"), f"{_ATOMIC.get(relation.lower(), relation)} {tail}"
     if not (premise and premise.strip() and hypothesis and hypothesis.strip()):
-        raise InputError("the row needs a premise and a hypothesis")
+        raise InputError(
+            f"the row needs a premise and a hypothesis, and has: {', '.join(row.cells)[:80]}"
+        )
     if max(len(premise), len(hypothesis)) > LONGEST_TEXT:
         raise InputError(f"the row has a text of over {LONGEST_TEXT:,} characters")
     if row.column("head", "sent_a"):
@@ -110,7 +117,7 @@ def read_pairs(path: str | PathLike[str]) -> list[Pair]:
         try:
             found.append(pair(row))
             if found[-1].label is None:
-                raise InputError("its label must be true or false, or 1 or 0")
+                raise InputError("it needs a label: true or 1 for an entailment, else false or 0")
         except InputError as error:
             raise InputError(f"{path}, row {number}: {error}") from error
     if not found:

@@ -3,6 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
+from conceptagent.entailment.english import PARTS
 from conceptagent.entailment.events import Argument
 from conceptagent.entailment.wordnet import PLACE, QUANTITY, TIME, WordNet
 
@@ -12,40 +13,6 @@ if TYPE_CHECKING:
 NUMBER = "number"
 MOST_CONJUNCTS = 6
 
-_PARTS = frozenset(
-    [
-        "all",
-        "amount",
-        "any",
-        "bit",
-        "both",
-        "bowl",
-        "couple",
-        "cup",
-        "each",
-        "few",
-        "kind",
-        "lot",
-        "lots",
-        "many",
-        "more",
-        "most",
-        "much",
-        "none",
-        "number",
-        "one",
-        "part",
-        "piece",
-        "plate",
-        "plenty",
-        "rest",
-        "several",
-        "slice",
-        "some",
-        "sort",
-        "type",
-    ]
-)
 _ASIDES = ("relcl", "acl", "appos", "punct", "advcl")
 _YEAR = re.compile(r"(1[5-9]|20)\d\d([/-]\d+|s)?|\d{1,2}:\d\d")
 
@@ -66,7 +33,7 @@ def conjuncts(token: "Token") -> list["Token"]:
 
 def _head(token: "Token", lexicon: WordNet) -> "Token":
     """The core of "lots of apples" is "apples"."""
-    while token.lower_ in _PARTS or token.like_num or _is(token, QUANTITY, lexicon):
+    while token.lower_ in PARTS or token.like_num or _is(token, QUANTITY, lexicon):
         inner = [
             o for p in children(token, "prep") if p.lower_ == "of" for o in children(p, "pobj")
         ]

@@ -13,7 +13,7 @@ _STRAY = ("advmod", "appos", "dep", "npadvmod", "oprd", "punct")
 
 
 def repair(sentence: "Span", lexicon: WordNet) -> None:
-    if not any(token.pos_ in ("VERB", "AUX") for token in sentence):
+    if sentence.root.pos_ in ("NOUN", "PROPN") and not any(map(_is_finite, sentence)):
         _find_verb(sentence, lexicon)
     for verb in (token for token in sentence if token.pos_ == "VERB"):
         _find_object(verb, lexicon)
@@ -21,24 +21,34 @@ def repair(sentence: "Span", lexicon: WordNet) -> None:
             _find_recipient(verb, lexicon)
 
 
+def _is_finite(token: "Token") -> bool:
+    return token.pos_ in ("VERB", "AUX") and token.dep_ not in ("compound", "nmod")
+
+
 def _attach(token: "Token", head: "Token", label: str) -> None:
     token.head, token.dep_ = head, label
 
 
 def _find_verb(sentence: "Span", lexicon: WordNet) -> None:
-    """ "Jack fed Grace" comes out as one long name."""
+    """Short sentences, such as "Jack fed Grace", come out as one long noun."""
     words = [token for token in sentence if not token.is_punct]
-    if len(words) == 3 and words[0].is_title and words[1].is_lower and words[2].is_title:
-        subject, verb, thing = words
-        for base in (
-            one for one in bases(verb.text, "verb", lexicon) if lexicon.numbers(one, "verb")
-        ):
-            _attach(verb, verb, "ROOT")
-            verb.pos_, verb.tag_, verb.lemma_ = "VERB", "VBD", base
-            for name, label in ((subject, "nsubj"), (thing, "dobj")):
-                _attach(name, verb, label)
-                name.pos_ = "PROPN"
-            return
+    if not 3 <= len(words) <= 5 or any(token.pos_ in ("ADP", "CCONJ", "NUM") for token in words):
+        return
+    found = {
+        at: base
+        for at, word in enumerate(words[1:-1], 1)
+        for base in bases(word.text, "verb", lexicon)
+        if word.is_lower and words[at - 1].pos_ != "DET" and lexicon.numbers(base, "verb")
+    }
+    if len(found) != 1:
+        return
+    ((at, base),) = found.items()
+    _attach(verb := words[at], verb, "ROOT")
+    verb.pos_, verb.tag_, verb.lemma_ = "VERB", "VBD", base
+    for (*before, noun), label in ((words[:at], "nsubj"), (words[at + 1 :], "dobj")):
+        _attach(noun, verb, label)
+        for word in before:
+            _attach(word, noun, "det" if word.pos_ == "DET" else "compound")
 
 
 def _find_object(verb: "Token", lexicon: WordNet) -> None:
@@ -56,7 +66,7 @@ def _find_recipient(verb: "Token", lexicon: WordNet) -> None:
     for gift in children(verb, "dobj")[:1]:
         for taker in children(gift, "compound", "nmod", "amod")[:1]:
             before = [one for one in gift.lefts if one.i < taker.i]
-            living = lexicon.topic(taker.lemma_.lower()) in (PERSON, ANIMAL)
+            living = taker.is_lower and lexicon.topic(taker.lemma_.lower()) in (PERSON, ANIMAL)
             named = taker.is_title and not before and taker.pos_ != "ADJ"
             if gift.is_lower and (named or (living and before and taker.dep_ != "amod")):
                 for one in before:

@@ -1,5 +1,6 @@
 """The paper's abstraction detection: an encoder that scores a premise and a hypothesis."""
 
+import logging
 import random
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -92,8 +93,8 @@ def train(
     schedule = schedule or Schedule()
     most = GRAPH_PAIRS if pairs else GRAPH_PAIRS_ALONE
     mined = list(training_pairs(graph, most, schedule.seed)) if graph else []
-    if len({one.label for one in (*pairs, *mined)}) < 2:
-        raise InputError("training needs pairs that entail and pairs that do not")
+    if graph and not mined:
+        raise InputError(f"{graph.path} has no edges to learn from")
     torch.manual_seed(schedule.seed)
     model, tokenizer = encoders.load(encoder or ENCODER, KIND)
     scorer = Scorer(model, tokenizer)
@@ -105,6 +106,11 @@ def train(
         ]
         for some in (mined, pairs)
     )
+
+    if long := len(pairs) - len(own):
+        logging.getLogger("conceptagent").warning("Left out %d pairs that are too long.", long)
+    if len({label for _, label in first + own}) < 2:
+        raise InputError("training needs pairs that entail and pairs that do not")
 
     def batches(epoch: int, chance: random.Random) -> list[Any]:
         parts = (first if epoch == 0 or not own else [], own)

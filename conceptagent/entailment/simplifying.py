@@ -38,7 +38,9 @@ class LlmSimplifier:
         if self.settings.model is None:
             raise InputError("simplifying needs an LLM: add --model")
         self.llm, self.failed = Llm(self.settings), 0
-        self.name = digest(self.llm.model.name, self.llm.prompts.texts["graph-simplify"])
+        self.name = (
+            f"{self.llm.model.name} (prompt {digest(self.llm.prompts.texts['graph-simplify'])[:8]})"
+        )
 
     def __call__(self, sentences: Sequence["Span"]) -> list[list[str]]:
         jobs = [partial(self._ask, one.text if is_complex(one) else "") for one in sentences]

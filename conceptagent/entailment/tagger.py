@@ -54,7 +54,9 @@ class Tagger:
         TAGGER.manifest(path := Path(folder))
         model, tokenizer = encoders.load(path, KIND)
         return cls(
-            encoders.for_inference(model), tokenizer, file_digest(path / "model.safetensors")
+            encoders.for_inference(model),
+            tokenizer,
+            f"the tagger {file_digest(path / 'model.safetensors')[:8]}",
         )
 
     def save(self, folder: str | PathLike[str]) -> None:

@@ -14,7 +14,15 @@ from conceptagent.store import cache_folder
 FILES = ("index.noun", "data.noun", "noun.exc", "index.verb", "data.verb", "verb.exc")
 SYSTEM_FOLDER = Path("/usr/share/wordnet")
 TOP = "thing"  # WordNet's "entity".
-ANIMAL, PLACE, PERSON, QUANTITY, TIME = 5, 15, 18, 23, 28  # Its lexicographers' files.
+ANIMAL, GROUP, PLACE, NATURE, PERSON, QUANTITY, TIME = (
+    5,
+    14,
+    15,
+    17,
+    18,
+    23,
+    28,
+)  # Its lexicographers' files.
 CHAINS_A_SENSE = 3
 
 Chain = tuple[str, ...]
@@ -98,9 +106,9 @@ class WordNet:
         return self._entry(f"{part}.exc", word)[1:]
 
 
-def bases(word: str, part: str, lexicon: WordNet | None) -> Iterator[str]:
+def bases(word: str, part: str, lexicon: WordNet) -> Iterator[str]:
     """What an inflected noun or verb might be a form of."""
-    yield from lexicon.irregular(word, part) if lexicon else ()
+    yield from lexicon.irregular(word, part)
     endings = [("s", ""), ("es", ""), ("ies", "y"), ("men", "man")]
     if part == "verb":
         endings += [("ed", "e"), ("ed", ""), ("ied", "y"), ("ing", "e"), ("ing", "")]
