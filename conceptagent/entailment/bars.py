@@ -23,7 +23,8 @@ Places = tuple[int, ...]
 
 class Bar(NamedTuple):
     """The score to exceed is `highest` at the least support, and falls towards `lowest` as the
-    support rises. `share` is how much of a narrower level's agreement the rest must show."""
+    support rises. `share` is the part of a better level's rate of agreement that the events
+    outside it must reach."""
 
     highest: float
     lowest: float
@@ -49,7 +50,8 @@ class Bars:
         if self._linked(premise, slots, hypothesis):
             if any({*kept} >= {*places} for _, kept in [*premise.parts()][1:]):
                 return None  # The premise without its other arguments has this edge.
-            bar = Bar(score := LINKED_ALONE if alone else LINKED, score, self.support, 0.1)
+            score = LINKED_ALONE if alone else LINKED
+            bar = Bar(score, score, self.support, 0.1)
         elif slots == hypothesis.slots and self._opposed(premise.verb, hypothesis.verb):
             return None
         elif (
@@ -60,11 +62,9 @@ class Bars:
             return None  # Prices rise from and to the same figures.
         else:
             bar = Bar(THRESHOLD, LOWEST, self.support * (ALONE if alone else 1), 0.5)
-        return (
-            bar
-            if self._threshold is None
-            else bar._replace(highest=self._threshold, lowest=self._threshold)
-        )
+        if self._threshold is None:
+            return bar
+        return bar._replace(highest=self._threshold, lowest=self._threshold)
 
     def _reached(self, verb: str, sign: str = "") -> frozenset[int]:
         """The verb's common senses, or those that their pointers of one kind lead to."""

@@ -91,12 +91,10 @@ class Finder:
         """Among a dozen people, many pairs feed each other whatever they gave. Chance is what the
         hypothesis would share if its arguments met at random. Lone words have no such test."""
         counts, size = self._counts(hypothesis), len(hypothesis.tuples)
-        odds = [
-            min(
-                size * math.prod(own[word] / size for own, word in zip(counts, one, strict=True)), 1
-            )
-            for one in features
-        ]
+        shares = (
+            math.prod(own[w] / size for own, w in zip(counts, one, strict=True)) for one in features
+        )
+        odds = [min(size * share, 1) for share in shares]
         spread = math.sqrt(math.fsum(p * (1 - p) for p in odds))
         return len(counts) == 1 or agreeing - math.fsum(odds) > DEVIATIONS * spread
 
@@ -126,10 +124,8 @@ class Finder:
         numbers = [[local.setdefault(feature, len(local))] for feature in seen]
         having = _matrix([node.members for node in nodes], len(seen))
         having = (having @ _matrix(numbers, len(local))).sign()
-        holders, weights = (
-            self._holding([one] for one in local)[:, [*rivals]],
-            self._weigh([*local]),
-        )
+        holders = self._holding([one] for one in local)[:, [*rivals]]
+        weights = self._weigh([*local])
         sizes, shared = having @ weights, (having @ holders.multiply(weights[:, None])).tocoo()
         (rows, columns), bars = shared.coords, [*rivals.values()]
         # At its best the hypothesis has nothing but what is shared.
@@ -167,12 +163,11 @@ class _Found(NamedTuple):
 
 def _too_wide(wide: _Found, others: list[_Found], share: float) -> bool:
     """Giving a thing does not entail feeding, if gifts other than food seldom agree."""
-    for other in others:
-        if other.edge.score > wide.edge.score and 2 * len(
-            inside := wide.agreeing & other.features
-        ) >= len(wide.agreeing):
-            rest = len(wide.features - other.features)
-            expected = rest * len(inside) / (len(wide.features) - rest)
-            if expected >= LEAST_EXPECTED and len(wide.agreeing) - len(inside) < share * expected:
+    for better in (one for one in others if one.edge.score > wide.edge.score):
+        outside = len(wide.agreeing - better.features)
+        if (inside := len(wide.agreeing) - outside) >= outside:
+            rest = len(wide.features - better.features)
+            expected = rest * inside / (len(wide.features) - rest)
+            if expected >= LEAST_EXPECTED and outside < share * expected:
                 return True
     return False
