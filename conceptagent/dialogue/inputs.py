@@ -1,6 +1,6 @@
 """What the encoder reads: a prompt, then a run of turns, each with a mask to fill.
 
-    Turns assert, ask ... A: <mask> prices are up. <mask> that [prices rising] hurts. B: <mask> why?
+    Do the speakers ...? A: <mask> prices are up. <mask> that [the rise] hurts. B: <mask> why?
 
 Brackets hold what the proposition adds to the words.
 """

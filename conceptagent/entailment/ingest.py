@@ -20,6 +20,7 @@ from conceptagent.errors import InputError
 from conceptagent.sample import SLOT
 
 CHUNK, SIMPLIFIED_CHUNK = 100_000, 10_000  # Characters.
+FEWEST_CHUNKS = 6  # For workers to repay their start.
 MENTIONS = 3  # Of a word that WordNet lacks, for the reader.
 
 
@@ -45,14 +46,12 @@ def ingest(
             waiting.append(chunk)
             yield chunk
 
-    # Starting a worker takes as long as parsing two chunks.
     given = sent()
-    first = list(islice(given, 6))
+    first = list(islice(given, FEWEST_CHUNKS))
     job = partial(extract, simplifier=simplifier, spacy_model=spacy_model)
     writer = _Writer(db)
-    for sentences in spread(
-        job, chain(first, given), 1 if simplifier or not first[5:] else workers
-    ):
+    alone = simplifier or len(first) < FEWEST_CHUNKS
+    for sentences in spread(job, chain(first, given), 1 if alone else workers):
         chunk = waiting.popleft()
         count += len(chunk)
         seen.update("".join(f"{passage}\n" for passage in chunk).encode())
@@ -97,10 +96,9 @@ class _Writer:
             self._wanted[word] = 0 if own else MENTIONS
             row = (word, "wordnet", packed(own)) if own else (word, None, None)
             self._db.execute("INSERT INTO words VALUES (?, '', ?, ?)", row)
-        if self._wanted[word] > 0 and (at := text.lower().find(word.lower())) >= 0:
+        if self._wanted[word] > 0 and (at := re.search(rf"(?i)(?<!\w){re.escape(word)}\w*", text)):
             self._wanted[word] -= 1
-            after = re.sub(r"^\w+", "", text[at + len(word) :][:200])
-            mention = f"{text[max(at - 200, 0) : at]}{SLOT}{after}\n"
+            mention = f"{text[: at.start()][-200:]}{SLOT}{text[at.end() :][:200]}\n"
             self._db.execute(
                 "UPDATE words SET mentions = mentions || ? WHERE word = ?", (mention, word)
             )
