@@ -1,6 +1,7 @@
 """Measures entailment graphs.
 
 python evals/graphs.py build CORPUS FOLDER       the build beside spaCy alone, at a tenth and whole
+python evals/graphs.py tenfold FOLDER            the later steps on ten times the events
 python evals/graphs.py queries GRAPH             the time of a query
 python evals/graphs.py selection GRAPH           the two solvers, and brute force
 python evals/graphs.py sample GRAPH KIND COUNT   random verb or noun edges, to be labelled
@@ -10,11 +11,14 @@ python evals/graphs.py split LEVYHOLT DIRECTIONAL FOLDER
 import json
 import math
 import random
+import shutil
+import sqlite3
 import statistics
 import subprocess
 import sys
 import time
 from collections import defaultdict
+from contextlib import closing
 from itertools import product
 from pathlib import Path
 
@@ -61,6 +65,27 @@ def build(corpus, folder):
         graph.unlink(missing_ok=True)
         print(name, "spaCy alone:", watched(sys.executable, "-c", SPACY_ALONE, plain), flush=True)
         print(name, "build:", watched(*COMMAND, "graph", "build", rows, "-o", graph), flush=True)
+
+
+def tenfold(folder):
+    """The steps after the parse, on the whole graph's events and on nine more copies of them with
+    other names. The parse streams, and takes too long to repeat."""
+    corpus, graph = Path(folder) / "whole.jsonl", Path(folder) / "tenfold.graph"
+    shutil.copy(Path(folder) / "whole.graph", graph)
+    print("once:", watched(*COMMAND, "graph", "build", corpus, "-o", graph), flush=True)
+
+    def renamed(packed, copy):
+        return json.dumps([w if w.islower() else f"{w} {copy}" for w in json.loads(packed)])
+
+    with closing(sqlite3.connect(graph)) as db, db:
+        events = db.execute("SELECT * FROM events").fetchall()
+        names = [row for row in db.execute("SELECT * FROM words") if not row[0].islower()]
+        for copy in range(9):
+            rows = ((at, frame, renamed(a, copy), renamed(b, copy)) for at, frame, a, b in events)
+            db.executemany("INSERT INTO events VALUES (?, ?, ?, ?)", rows)
+            rows = ((f"{word} {copy}", *rest) for word, *rest in names)
+            db.executemany("INSERT OR IGNORE INTO words VALUES (?, ?, ?, ?)", rows)
+    print("ten times:", watched(*COMMAND, "graph", "build", corpus, "-o", graph))
 
 
 def queries(path):
@@ -142,5 +167,5 @@ def split(source, directional, folder):
 
 
 if __name__ == "__main__":
-    jobs = (build, queries, selection, sample, split)
+    jobs = (build, tenfold, queries, selection, sample, split)
     {job.__name__: job for job in jobs}[sys.argv[1]](*sys.argv[2:])

@@ -9,6 +9,7 @@ from servers import error, fields, obedient
 
 from conceptagent import InputError
 from conceptagent.agent import METHODS
+from conceptagent.cases.retrieval import Retriever
 
 TEXT = "[entity] toured with Orla Finch"
 OFFLINE = {"embedder": "openai:e"}
@@ -237,6 +238,16 @@ def test_cases_build_records_rationales_and_routes(cli, chat, llm):
     assert header == {"format": "conceptagent-cases", "version": 1}
     assert [case.get("route") for case in cases] == ["inductive", "deductive", None]
     assert {case["rationale"] for case in cases} == {"Because."}
+
+
+def test_a_cached_index_of_another_width_is_not_used(cli, monkeypatch):
+    cli("cases", "build", write_rows("in.jsonl", labelled(BANK)), "-o", "bank")
+    command = ["solve", "The [entity] empties into a lake", "--cases", "bank", "--trace", "--json"]
+    with monkeypatch.context() as patch:
+        vectors = Retriever._vectors
+        patch.setattr(Retriever, "_vectors", lambda *args: vectors(*args)[:, :16].copy())
+        assert cli(*command).code == 0
+    assert cli(*command).json["cases"][0]["concept"] == "river"
 
 
 def test_a_large_bank_is_searched_by_clusters(cli, monkeypatch):
