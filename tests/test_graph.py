@@ -156,6 +156,17 @@ def test_a_stopped_build_goes_on_where_it_was(built, monkeypatch, workers):
     assert (contents("g"), set(said) & set(later)) == (contents(built), set())
 
 
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_lines_are_joined_only_where_a_sentence_was_wrapped(wrapped):
+    lines = [
+        f"The old {who} gave the hungry young sailor a very large cake" for who in ("nurse", "cook")
+    ]
+    lines = [f"{line}." for line in lines] if wrapped else lines
+    text = "\n".join(lines).replace(" cake", "\ncake" if wrapped else " cake")
+    with entailment.build(write("c.txt", text), "g") as graph:
+        assert [graph.sentence(1), graph.sentence(2)] == lines
+
+
 def test_a_longer_corpus_extends_a_graph_and_another_is_refused(cli, built):
     cli("graph", "build", write("c.txt", "\n".join(gifts()[:40])), "-o", "g")
     cli("graph", "build", write("c.txt", "\n".join(gifts())), "-o", "g")

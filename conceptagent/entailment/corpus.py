@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from conceptagent.errors import InputError
@@ -16,14 +17,15 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufeff]")
 
 
 def _unwrapped(source: Iterable[str]) -> Iterator[str]:
-    """Joins the lines of a sentence that was wrapped."""
+    """Joins the lines of a sentence that was wrapped. Lines that each start with a capital and
+    never reach a full stop are sentences of their own."""
     parts: list[str] = []
-    for line in map(str.strip, source):
+    for line in chain(map(str.strip, source), [""]):
         parts.append(line)
-        if len(line) < WRAPPED_FROM or _ENDED.search(line[-8:]) or len(parts) == 200:
-            yield " ".join(parts)
+        if (ended := _ENDED.search(line[-8:])) or len(line) < WRAPPED_FROM or len(parts) == 200:
+            listed = not ended and not any(part[:1].islower() for part in parts)
+            yield from parts if listed else [" ".join(parts)]
             parts.clear()
-    yield " ".join(parts)
 
 
 def _texts(path: Path, column: str | None) -> Iterator[str]:
