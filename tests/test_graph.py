@@ -4,9 +4,11 @@ import io
 import json
 import math
 import random
+import shutil
 import sqlite3
 import tarfile
 import xml.etree.ElementTree as xml
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -92,6 +94,14 @@ def test_one_predicate_follows_from_itself_only_with_broader_arguments(
 ):
     with Graph(built) as graph:
         assert graph.score(premise, hypothesis) == score
+
+
+def test_a_plural_is_read_by_wordnet_before_the_readers_guess(built):
+    with closing(sqlite3.connect(shutil.copy(built, "g"))) as db, db:
+        db.execute(
+            """INSERT INTO words VALUES ('cakes', '', 'reader', '[["artifact", "thing"]]')"""
+        )
+    assert "X feeds Y" in follows("g", "X gives Y cakes")
 
 
 def test_query_prints_scores_and_sentences_and_draws(cli, built):

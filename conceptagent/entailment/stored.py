@@ -75,18 +75,22 @@ class Stored:
 
     def _pyramid(self, words: Sequence[str]) -> Pyramid:
         """That of the longest ending of a phrase that the graph or WordNet has."""
-        lexicon = wordnet()
+        lexicon, query = wordnet(), "SELECT word, source, pyramid FROM words WHERE word = ?"
         for start in range(len(words)):
             name = (text := " ".join(words[start:])).istitle()
             spellings = [
                 *dict.fromkeys([text, text.lower(), *bases(text.lower(), "noun", lexicon)])
             ]
-            for word in spellings:
-                if packed := self.value("SELECT pyramid FROM words WHERE word = ?", word):
-                    return [tuple(chain) for chain in json.loads(packed)]
-            for word in spellings[: 1 if name else None]:
-                if own := pyramids.pyramid(word, lexicon):
-                    return own
+            rows = [row for word in spellings for row in self.rows(query, word)]
+            # A plural that the parse left as it was has only the reader's guess.
+            sure = [
+                packed for word, source, packed in rows if source == "wordnet" or not word.islower()
+            ]
+            listed = (pyramids.pyramid(word, lexicon) for word in spellings[: 1 if name else None])
+            if not sure and (own := next(filter(None, listed), None)):
+                return own
+            if rows:
+                return [tuple(chain) for chain in json.loads(sure[0] if sure else rows[0][2])]
         return _ANY_NAME if words[-1][0].isupper() else [(TOP,)]
 
     def senses(self, words: Sequence[str], verb: str, slot: str) -> Pyramid:
