@@ -99,9 +99,9 @@ def test_one_predicate_follows_from_itself_only_with_broader_arguments(
 def test_a_plural_is_read_by_wordnet_before_the_readers_guess(built):
     with closing(sqlite3.connect(shutil.copy(built, "g"))) as db, db:
         db.execute(
-            """INSERT INTO words VALUES ('cakes', '', 'reader', '[["artifact", "thing"]]')"""
+            """INSERT INTO words VALUES ('soups', '', 'reader', '[["artifact", "thing"]]')"""
         )
-    assert "X feeds Y" in follows("g", "X gives Y cakes")
+    assert "X feeds Y" in follows("g", "X gives Y soups")
 
 
 def test_query_prints_scores_and_sentences_and_draws(cli, built):
