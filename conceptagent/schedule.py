@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from conceptagent.errors import InputError
 
-MINUTES = 38.0
+EPOCHS, MINUTES = 3, 38.0
 
 
 @dataclass(frozen=True)
 class Schedule:
     """`watch` is told the share done and the last loss."""
 
-    epochs: int = 3
+    epochs: int = EPOCHS
     minutes: float = MINUTES
     seed: int = 0
     watch: Callable[[float, float], None] = lambda done, loss: None

@@ -78,6 +78,11 @@ def lines(path: Path, name: object = None) -> Iterator[str]:
             raise InputError(f"{name or path} is a damaged gzip file") from error
 
 
+def plain_name(path: Path) -> str:
+    """The name whose suffix tells a file's kind."""
+    return path.name.lower().removesuffix(".gz")
+
+
 def files_in(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
     """A file itself, or a folder's files of these kinds, gzipped or not, less hidden ones."""
     if not path.is_dir():
@@ -85,7 +90,7 @@ def files_in(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
     found = sorted(
         file
         for file in path.rglob("*")
-        if file.name.lower().removesuffix(".gz").endswith(suffixes)
+        if plain_name(file).endswith(suffixes)
         and not any(part.startswith(".") for part in file.relative_to(path).parts)
         and file.is_file()
     )
@@ -106,7 +111,7 @@ class Table:
         self.format = self._format()
 
     def _format(self) -> str:
-        named = _BY_SUFFIX.get(Path(self.path.name.lower().removesuffix(".gz")).suffix)
+        named = _BY_SUFFIX.get(Path(plain_name(self.path)).suffix)
         if named == "parquet" or (not named and self._start.startswith(b"PAR1\x15")):
             return "parquet"
         if named != "csv" and re.match(rb'\[\s*[{\]"]|\{\s*\n', self._start):

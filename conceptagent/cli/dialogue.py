@@ -29,10 +29,11 @@ from conceptagent.cli.terminal import confirm_cost, learning, percent, resumable
 from conceptagent.dialogue import Map, Scores
 from conceptagent.dialogue.aif import MARK
 from conceptagent.dialogue.anchoring import said
-from conceptagent.dialogue.files import JSON, Entry, by_name, entries, plain_name, whole
+from conceptagent.dialogue.files import JSON, Entry, by_name, entries, whole
 from conceptagent.errors import CallFailed, InputError
 from conceptagent.folders import PARSER
-from conceptagent.schedule import MINUTES, Schedule
+from conceptagent.schedule import EPOCHS, MINUTES, Schedule
+from conceptagent.tables import plain_name
 
 app = typer.Typer(no_args_is_help=True, help="Argument maps of dialogues.")
 
@@ -51,7 +52,7 @@ def train(
     maps: Annotated[Path, Argument(help="A folder of analysed AIF maps, or a JSONL file.")],
     out: OutFolder,
     encoder: Encoder = None,
-    epochs: Epochs = 3,
+    epochs: Epochs = EPOCHS,
     minutes: Minutes = MINUTES,
     seed: Seed = 0,
 ) -> None:

@@ -38,7 +38,7 @@ from conceptagent.entailment.corpus import passages
 from conceptagent.entailment.selection import BALANCE
 from conceptagent.errors import InputError
 from conceptagent.folders import TAGGER
-from conceptagent.schedule import MINUTES, Schedule
+from conceptagent.schedule import EPOCHS, MINUTES, Schedule
 from conceptagent.store import replacing
 
 app = typer.Typer(no_args_is_help=True, help="Entailment graphs from a corpus.")
@@ -187,7 +187,7 @@ def distill(
     graph: Annotated[Path, Argument(help="A graph that was built with --model.")],
     out: OutFolder,
     encoder: Encoder = None,
-    epochs: Epochs = 3,
+    epochs: Epochs = EPOCHS,
     minutes: Minutes = MINUTES,
     seed: Seed = 0,
 ) -> None:

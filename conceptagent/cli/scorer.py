@@ -19,7 +19,7 @@ from conceptagent.cli.terminal import learning, occasionally, say, show_table
 from conceptagent.entailment import Graph, pairs
 from conceptagent.errors import InputError
 from conceptagent.folders import SCORER
-from conceptagent.schedule import MINUTES, Schedule
+from conceptagent.schedule import EPOCHS, MINUTES, Schedule
 from conceptagent.store import replacing
 from conceptagent.tables import Table
 
@@ -33,7 +33,7 @@ def train(
     graph: GraphOption = None,
     labelled: Annotated[Path | None, Option("--pairs", help="Your labelled pairs.")] = None,
     encoder: Encoder = None,
-    epochs: Epochs = 3,
+    epochs: Epochs = EPOCHS,
     minutes: Minutes = MINUTES,
     seed: Seed = 0,
 ) -> None:

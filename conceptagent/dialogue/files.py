@@ -12,7 +12,7 @@ from conceptagent.dialogue.aif import Map
 from conceptagent.dialogue.transcript import from_transcript
 from conceptagent.errors import InputError
 from conceptagent.store import replacing
-from conceptagent.tables import files_in, lines
+from conceptagent.tables import files_in, lines, plain_name
 
 ONE_A_LINE = (".jsonl", ".ndjson")
 JSON = (".json", ".aif", ".xaif", *ONE_A_LINE)
@@ -28,10 +28,6 @@ class Entry(NamedTuple):
     file: Path
     form: Form
     map: Map | InputError
-
-
-def plain_name(path: Path) -> str:
-    return path.name.lower().removesuffix(".gz")
 
 
 def _decoded(text: str, name: str) -> Any:

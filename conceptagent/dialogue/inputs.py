@@ -50,7 +50,7 @@ def _shortened(items: list[Any], most: int = LONGEST_TURN) -> list[Any]:
 
 class Layout:
     def __init__(self, tokenizer: Any, size: int, prompt: str = PROMPT) -> None:
-        self._tokenizer, self._size = tokenizer, size
+        self._tokenizer = tokenizer
         opening = tokenizer(prompt)["input_ids"]
         self._closing = opening[-1:] if opening[-1] in tokenizer.all_special_ids else []
         self._opening = opening[: size // 4]

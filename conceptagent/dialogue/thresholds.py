@@ -16,7 +16,8 @@ PULL = 0.002  # Of F1, for a squared step: a few maps must not move a threshold 
 
 
 def tune(parser: Parser, held: Sequence[Map]) -> scoring.Scores:
-    talks = [dialogue(gold.bare()) for gold in held]
+    inputs = [gold.bare() for gold in held]
+    talks = [dialogue(one) for one in inputs]
     logits = [parser.logits(talk) for talk in talks]
     truths = [
         (scoring.relation_labels(gold), scoring.illocution_labels(gold), scoring.pair_counts(gold))
@@ -39,8 +40,8 @@ def tune(parser: Parser, held: Sequence[Map]) -> scoring.Scores:
         _best(parser.kind_bias, places, general)
     _best(parser.force_bias, [0], general)
     return scoring.score(
-        (gold, completed(gold.bare(), talk, parser.decide(talk, own)))
-        for gold, talk, own in zip(held, talks, logits, strict=True)
+        (gold, completed(given, talk, parser.decide(talk, own)))
+        for gold, given, talk, own in zip(held, inputs, talks, logits, strict=True)
     )
 
 

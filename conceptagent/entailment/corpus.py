@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from conceptagent.errors import InputError
-from conceptagent.tables import TEXT_COLUMNS, Table, files_in, lines
+from conceptagent.tables import TEXT_COLUMNS, Table, files_in, lines, plain_name
 
 SUFFIXES = (".txt", ".text", ".md", ".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet")
 LONGEST_PASSAGE = 4000
@@ -30,7 +30,7 @@ def _unwrapped(source: Iterable[str]) -> Iterator[str]:
 
 def _texts(path: Path, column: str | None) -> Iterator[str]:
     table = Table(path, (column,) if column else TEXT_COLUMNS)
-    prose = path.name.lower().removesuffix(".gz").endswith(SUFFIXES[:3]) and not column
+    prose = plain_name(path).endswith(SUFFIXES[:3]) and not column
     if table.format == "lines" or (prose and table.format == "csv"):
         yield from _unwrapped(lines(path))
         return

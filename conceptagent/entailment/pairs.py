@@ -71,12 +71,15 @@ def _levy_holt(path: Path) -> Iterator[Row] | None:
     return None
 
 
+def _has_header(table: Table) -> bool:
+    """A row with a label is none: "tail" can be an argument too."""
+    names = table.header()
+    return names is not None and _TRUTHS.keys().isdisjoint(map(column_key, names))
+
+
 def rows(path: str | PathLike[str]) -> Iterator[Row]:
     table = Table(path, _SECOND_COLUMNS)
-    # A header is no row with a label: "tail" can be an argument too.
-    if table.format in ("csv", "lines") and _TRUTHS.keys() & map(
-        column_key, table.header() or ["0"]
-    ):
+    if table.format in ("csv", "lines") and not _has_header(table):
         if found := _levy_holt(table.path):
             return found
         raise InputError(f"{path} needs the columns premise and hypothesis, or Levy/Holt's layout")
